@@ -1,0 +1,1 @@
+//! Punch rules, shifts, reports and exports.

@@ -1,0 +1,1 @@
+//! The newest frame, from a device, from files or from the simulation.

@@ -1,0 +1,1 @@
+//! What an operator can do, shared by the screen and the command line.

@@ -1,0 +1,1 @@
+//! Regions of a hand as real vectors.

@@ -1,0 +1,1 @@
+//! Minutiae, cylinders and their comparison.

@@ -1,0 +1,1 @@
+//! Tells a moving hand from a picture of one.

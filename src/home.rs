@@ -1,0 +1,47 @@
+//! Where settings, data, keys and models live.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use directories::ProjectDirs;
+
+/// The folders of one site. Nothing is created until something is written.
+#[derive(Clone, Debug)]
+pub struct Home {
+    config: PathBuf,
+    state: PathBuf,
+}
+
+impl Home {
+    /// Everything under one folder.
+    pub fn at(folder: &Path) -> Home {
+        Home { config: folder.to_owned(), state: folder.to_owned() }
+    }
+
+    /// The user's usual folders on this platform.
+    pub fn of_user() -> Result<Home> {
+        let folders = ProjectDirs::from("", "", "palmclock").context("this user has no home folder; give --home")?;
+        Ok(Home { config: folders.config_local_dir().to_owned(), state: folders.data_local_dir().to_owned() })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    /// Never inside [`Home::data`], so that copying the data does not copy the key.
+    pub fn keys(&self) -> PathBuf {
+        self.config.join("keys")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.state.join("data")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data().join("palmclock.db")
+    }
+
+    pub fn models(&self) -> PathBuf {
+        self.state.join("models")
+    }
+}

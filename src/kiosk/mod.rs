@@ -1,0 +1,1 @@
+//! The kiosk as a state machine: events in, state out.

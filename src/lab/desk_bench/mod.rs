@@ -1,0 +1,1 @@
+//! Times the desk's work on a large store.

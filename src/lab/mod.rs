@@ -1,0 +1,12 @@
+//! Measurement: drawn hands, accuracy, speed, protection, and the paper's baseline.
+
+pub mod audit;
+pub mod bench;
+pub mod dataset;
+pub mod desk_bench;
+pub mod drawn;
+pub mod fingers;
+pub mod hands;
+pub mod page;
+pub mod paper;
+pub mod stats;

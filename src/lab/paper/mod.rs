@@ -1,0 +1,1 @@
+//! The hand paper's scheme as written, for measuring only.

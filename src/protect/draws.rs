@@ -1,0 +1,1 @@
+//! Seeded randomness that is the same on every machine and in every release.

@@ -1,0 +1,1 @@
+//! Generalised Index-of-Max hashing.

@@ -1,0 +1,1 @@
+//! The site key and the keys derived from it.

@@ -1,0 +1,1 @@
+//! The error-correcting code behind a sketch.

@@ -1,0 +1,1 @@
+//! Enrolment and identification against the store.

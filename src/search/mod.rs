@@ -1,0 +1,1 @@
+//! Finds the enrolled hand that a probe belongs to.

@@ -1,0 +1,75 @@
+//! How long each stage of recognition took.
+
+use std::time::{Duration, Instant};
+
+/// A stage on the way from a picture to a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Reading and decompressing the picture.
+    Load,
+    /// The landmark networks.
+    Landmarks,
+    /// Outline, key points, regions, geometry and quality.
+    Segment,
+    /// Line maps and views.
+    Features,
+    /// Ordering candidates by geometry.
+    Sort,
+    /// Scoring syndromes without decoding.
+    Screen,
+    /// Decoding, the hash and the test after it.
+    Decode,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 7] =
+        [Stage::Load, Stage::Landmarks, Stage::Segment, Stage::Features, Stage::Sort, Stage::Screen, Stage::Decode];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Load => "load",
+            Stage::Landmarks => "landmarks",
+            Stage::Segment => "segment",
+            Stage::Features => "features",
+            Stage::Sort => "sort",
+            Stage::Screen => "screen",
+            Stage::Decode => "decode",
+        }
+    }
+}
+
+/// The time spent in each stage that ran for one picture.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings([Option<Duration>; Stage::ALL.len()]);
+
+impl Timings {
+    /// Runs `work` and adds its time to `stage`.
+    pub fn time<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.add(stage, start.elapsed());
+        result
+    }
+
+    pub fn add(&mut self, stage: Stage, spent: Duration) {
+        *self.0[stage as usize].get_or_insert_default() += spent;
+    }
+
+    pub fn of(&self, stage: Stage) -> Duration {
+        self.0[stage as usize].unwrap_or_default()
+    }
+
+    /// The stages that ran, in pipeline order.
+    pub fn stages(&self) -> impl Iterator<Item = (Stage, Duration)> {
+        Stage::ALL.into_iter().zip(self.0).filter_map(|(stage, spent)| Some((stage, spent?)))
+    }
+
+    pub fn total(&self) -> Duration {
+        self.0.iter().flatten().sum()
+    }
+}
+
+/// A duration in milliseconds, to the microsecond.
+pub fn millis(spent: Duration) -> f64 {
+    spent.as_micros() as f64 / 1000.0
+}

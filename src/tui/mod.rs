@@ -1,0 +1,1 @@
+//! Draws the kiosk's state in a terminal.

@@ -1,0 +1,1 @@
+//! Keeps templates sealed under the site key.
