@@ -1,1 +1,3 @@
 //! The error-correcting code behind a sketch.
+
+pub mod plain;
