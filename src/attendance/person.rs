@@ -1,0 +1,113 @@
+//! Who is on the roster. Ids and names are checked once, here, so that nothing later has to distrust them.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+use uuid::Uuid;
+
+/// Room for an e-mail address or a UUID.
+const MAX_ID_CHARS: usize = 64;
+const MAX_NAME_CHARS: usize = 200;
+
+/// The id that HR gave a person. It is text: `007` is not `7`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct PersonId(String);
+
+/// A name that is safe to store and show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Person {
+    pub id: PersonId,
+    /// Random, so it says nothing of the person once they are erased.
+    #[serde(skip)]
+    pub uid: Uuid,
+    pub name: String,
+    pub active: bool,
+    pub has_pin: bool,
+    pub hands: u32,
+    pub fingers: u32,
+}
+
+impl PersonId {
+    /// An id that was checked when it was stored.
+    pub(crate) fn stored(id: &str) -> PersonId {
+        PersonId(id.to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for PersonId {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<PersonId> {
+        let id = one_line(text, "id", MAX_ID_CHARS)?;
+        ensure!(!text.trim().chars().any(steers), "the id holds a control character");
+        Ok(PersonId(id))
+    }
+}
+
+impl fmt::Display for PersonId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&self.0)
+    }
+}
+
+impl Borrow<str> for PersonId {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Name {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Name> {
+        one_line(text, "name", MAX_NAME_CHARS).map(Name)
+    }
+}
+
+/// Typed text with single spaces, composed accents, and a visible sign in place of each control character. `what`
+/// names it in the error if it is empty or too long.
+pub fn one_line(text: &str, what: &str, max_chars: usize) -> Result<String> {
+    let visible = |c: char| match c {
+        // Unicode's Control Pictures block mirrors ASCII's controls.
+        '\0'..' ' => char::from_u32(0x2400 + u32::from(c)).unwrap_or(char::REPLACEMENT_CHARACTER),
+        _ if steers(c) => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    let spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let line: String = spaced.filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).map(visible).nfc().collect();
+    let line = line.trim();
+    ensure!(!line.is_empty(), "the {what} is empty");
+    ensure!(line.chars().count() <= max_chars, "the {what} is longer than the limit of {max_chars} characters");
+    Ok(line.to_owned())
+}
+
+/// Text without case or accents, for searching and sorting.
+pub fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `c` would steer a terminal, or turn the text after it round.
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

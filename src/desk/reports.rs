@@ -1,0 +1,183 @@
+//! What screens and reports read: who is in, punches, shifts and totals.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::{Desk, Period, PersonId, Punch, Shift, ShiftRow};
+use crate::attendance::{calendar, folded};
+use crate::store::{people, punches, shifts};
+
+/// Someone who is in.
+#[derive(Clone, Debug)]
+pub struct Present {
+    pub person: PersonId,
+    pub name: String,
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct PunchRow {
+    pub punch: Punch,
+    pub name: String,
+}
+
+/// What one total covers, for each person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Grouping {
+    Day,
+    /// Monday to Sunday
+    Week,
+    /// The whole period
+    Person,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Total {
+    pub person: PersonId,
+    pub name: String,
+    /// The day, or the week's Monday.
+    pub day: Option<Date>,
+    pub minutes: i64,
+    pub shifts: u32,
+    /// How many of the shifts are unpaired, and so add no minutes.
+    pub unpaired: u32,
+}
+
+/// Everyone's names, or just the one that is needed.
+struct Names(HashMap<PersonId, String>);
+
+impl Names {
+    fn load(db: &Connection, person: Option<&PersonId>) -> Result<Names> {
+        Ok(Names(match person {
+            Some(id) => people::find(db, id)?.into_iter().map(|person| (person.id, person.name)).collect(),
+            None => people::names(db)?.into_iter().collect(),
+        }))
+    }
+
+    fn of(&self, id: &PersonId) -> String {
+        self.0.get(id).cloned().unwrap_or_default()
+    }
+}
+
+impl Desk {
+    /// Everyone whose last punch is an in, no longer ago than the longest shift; by name.
+    pub fn who_is_in(&self, now: Timestamp) -> Result<Vec<Present>> {
+        let longest = self.settings.longest_shift();
+        // Someone who came before the clock went back is in the building too.
+        let open = self.store.read(|db| shifts::open(db, &(now - longest..now + longest)))?;
+        let mut present: Vec<_> =
+            open.into_iter().map(|(person, name, since)| Present { person, name, since }).collect();
+        present.sort_by_cached_key(|present| folded(&present.name));
+        Ok(present)
+    }
+
+    /// The last `limit` punches of the period, oldest first, with those that were voided.
+    pub fn punches(&self, period: Period, person: Option<&PersonId>, limit: u32) -> Result<Vec<PunchRow>> {
+        let (span, person) = (period.instants(self.zone())?, self.known(person)?);
+        self.store.read(|db| {
+            let names = Names::load(db, person.as_ref())?;
+            let found = punches::during(db, &span, person.as_ref(), limit)?;
+            Ok(found.into_iter().map(|punch| PunchRow { name: names.of(&punch.person), punch }).collect())
+        })
+    }
+
+    /// Hands `visit` each shift that starts in the period, in order, without holding them all.
+    pub fn each_shift(
+        &self,
+        period: Period,
+        person: Option<&PersonId>,
+        now: Timestamp,
+        mut visit: impl FnMut(ShiftRow) -> Result<()>,
+    ) -> Result<()> {
+        let (span, person) = (period.instants(self.zone())?, self.known(person)?);
+        self.store.read(|db| {
+            let names = Names::load(db, person.as_ref())?;
+            shifts::each(db, &span, person.as_ref(), |shift| visit(self.shift_row(shift, &names, now)?))
+        })
+    }
+
+    /// The shifts that start in the period, in order.
+    pub fn shifts(&self, period: Period, person: Option<&PersonId>, now: Timestamp) -> Result<Vec<ShiftRow>> {
+        let mut rows = Vec::new();
+        self.each_shift(period, person, now, |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// The latest shifts with a missing punch or a clock jump, newest first.
+    pub fn shifts_needing_attention(&self, now: Timestamp, limit: u32) -> Result<Vec<ShiftRow>> {
+        self.store.read(|db| {
+            let names = Names::load(db, None)?;
+            let found = shifts::unsettled(db, now - self.settings.longest_shift(), limit)?;
+            found.into_iter().map(|shift| self.shift_row(shift, &names, now)).collect()
+        })
+    }
+
+    /// Each person's totals, by id and then by day. A shift counts wholly on the day it starts.
+    pub fn totals(&self, period: Period, person: Option<&PersonId>, by: Grouping) -> Result<Vec<Total>> {
+        let mut sums: HashMap<PersonId, Vec<Total>> = HashMap::new();
+        self.each_length(period, person, |day, id, minutes| {
+            let day = match by {
+                Grouping::Day => Some(day),
+                Grouping::Week => Some(calendar::monday(day)),
+                Grouping::Person => None,
+            };
+            let own = match sums.get_mut(id) {
+                Some(own) => own,
+                None => sums.entry(PersonId::stored(id)).or_default(),
+            };
+            let index = own.binary_search_by_key(&day, |total| total.day).unwrap_or_else(|index| {
+                let person = PersonId::stored(id);
+                own.insert(index, Total { person, name: String::new(), day, minutes: 0, shifts: 0, unpaired: 0 });
+                index
+            });
+            own[index].minutes += minutes.unwrap_or(0);
+            own[index].shifts += 1;
+            own[index].unpaired += u32::from(minutes.is_none());
+        })?;
+        let names = self.store.read(|db| Names::load(db, person))?;
+        let mut sums: Vec<_> = sums.into_iter().collect();
+        sums.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(sums.into_iter().flat_map(|(_, own)| own).map(|sum| Total { name: names.of(&sum.person), ..sum }).collect())
+    }
+
+    /// The minutes worked on each day, Monday first, of the week that holds `day`: one person's, or everyone's.
+    pub fn week_minutes(&self, day: Date, person: Option<&PersonId>) -> Result<[(Date, i64); 7]> {
+        let mut week = std::array::from_fn(|index| (calendar::monday(day).saturating_add((index as i8).days()), 0));
+        self.each_length(Period::week_of(day), person, |day, _, minutes| {
+            week[day.weekday().to_monday_zero_offset() as usize].1 += minutes.unwrap_or(0);
+        })?;
+        Ok(week)
+    }
+
+    fn each_length(
+        &self,
+        period: Period,
+        person: Option<&PersonId>,
+        mut visit: impl FnMut(Date, &str, Option<i64>),
+    ) -> Result<()> {
+        let (span, person) = (period.instants(self.zone())?, self.known(person)?);
+        self.store.read(|db| match &person {
+            None => shifts::each_length(db, &span, |start, id, minutes| visit(self.day_of(start), id, minutes)),
+            Some(id) => shifts::each(db, &span, Some(id), |shift| {
+                visit(self.day_of(shift.first.at), id.as_str(), shift.minutes());
+                Ok(())
+            }),
+        })
+    }
+
+    fn shift_row(&self, shift: Shift, names: &Names, now: Timestamp) -> Result<ShiftRow> {
+        let open = shift.second.is_none()
+            && shift.first.runs_at(now, self.settings.longest_shift())
+            && self.punch_after(&shift.first)?.is_none();
+        let name = names.of(&shift.first.person);
+        Ok(ShiftRow::new(shift, name, open, self.zone()))
+    }
+}

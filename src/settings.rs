@@ -1,1 +1,0 @@
-//! The settings of one site.

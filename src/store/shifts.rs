@@ -1,0 +1,97 @@
+//! Shifts, kept beside the punches so that no screen has to pair years of them.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+
+use super::punches::{COLUMNS, columns, punch};
+use super::{Seconds, rows, run};
+use crate::attendance::{PersonId, Punch, Shift};
+
+pub fn insert(db: &Connection, shift: &Shift) -> Result<()> {
+    let (first, second) = (&shift.first, shift.second.as_ref().map(|punch| punch.number));
+    let values = params![Seconds(first.at), first.number, second, first.person, shift.minutes(), shift.unsettled()];
+    run(db, "INSERT INTO shifts VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+}
+
+pub(super) fn remove_started_by(db: &Connection, punch: &Punch) -> Result<()> {
+    run(db, "DELETE FROM shifts WHERE start = ? AND first = ?", params![Seconds(punch.at), punch.number]).map(drop)
+}
+
+/// Every shift, joined to its first punch `a`.
+const EVERYONES: &str = "shifts s CROSS JOIN punches a ON a.number = s.first";
+
+/// The same rows, reached through one person's punches.
+const ONE_PERSONS: &str = "punches a CROSS JOIN shifts s ON s.start = a.at AND s.first = a.number";
+
+/// The latest that a punch's place can be after its time: the upper limit of the longest shift, and an hour.
+const PLACE_LEAD_SECONDS: i64 = 73 * 3600;
+
+fn query(tables: &str, filter: &str) -> String {
+    let (first, second) = (columns("a"), columns("b"));
+    format!("SELECT {first}, {second} FROM {tables} LEFT JOIN punches b ON b.number = s.second WHERE {filter}")
+}
+
+fn shift(row: &Row) -> rusqlite::Result<Shift> {
+    let second = row.get::<_, Option<i64>>(COLUMNS.len())?.map(|_| punch(row, COLUMNS.len())).transpose()?;
+    Ok(Shift { first: punch(row, 0)?, second })
+}
+
+/// Hands `visit` each shift that starts in `span`, in order, without holding them all.
+pub fn each(
+    db: &Connection,
+    span: &Range<Timestamp>,
+    person: Option<&PersonId>,
+    mut visit: impl FnMut(Shift) -> Result<()>,
+) -> Result<()> {
+    let (start, end) = (Seconds(span.start), Seconds(span.end));
+    let (sql, values) = match person {
+        None => (query(EVERYONES, "s.start >= ?1 AND s.start < ?2 ORDER BY s.start, s.first"), params![start, end]),
+        Some(_) => {
+            let filter = "a.person = ?3 AND a.place >= ?1 * 1000 AND a.place < (?2 + ?4) * 1000
+                          AND +a.at >= ?1 AND +a.at < ?2 ORDER BY a.place";
+            (query(ONE_PERSONS, filter), params![start, end, person, PLACE_LEAD_SECONDS])
+        }
+    };
+    db.prepare_cached(&sql)?.query_map(values, shift)?.try_for_each(|shift| visit(shift?))
+}
+
+/// Hands `visit` the start, person and minutes of each shift that starts in `span`, in order.
+pub fn each_length(
+    db: &Connection,
+    span: &Range<Timestamp>,
+    mut visit: impl FnMut(Timestamp, &str, Option<i64>),
+) -> Result<()> {
+    let sql = "SELECT start, person, minutes FROM shifts WHERE start >= ? AND start < ? ORDER BY start";
+    let mut statement = db.prepare_cached(sql)?;
+    let mut found = statement.query([Seconds(span.start), Seconds(span.end)])?;
+    while let Some(row) = found.next()? {
+        visit(row.get::<_, Seconds>(0)?.0, row.get_ref(1)?.as_str()?, row.get(2)?);
+    }
+    Ok(())
+}
+
+/// An in with no out, from ?1 on, after which the person has not punched again.
+const OPEN: &str = "s.start >= ?1 AND s.second IS NULL AND a.direction = 'in' AND NOT EXISTS
+    (SELECT 1 FROM punches WHERE person = a.person AND place > a.place AND void_reason IS NULL)";
+
+const UNSETTLED: &str = "shifts s INDEXED BY unsettled_shifts CROSS JOIN punches a ON a.number = s.first";
+
+/// The ins of `span` that are their person's last punch, each with the person's name.
+pub fn open(db: &Connection, span: &Range<Timestamp>) -> Result<Vec<(PersonId, String, Timestamp)>> {
+    let sql = format!(
+        "SELECT a.person, name, a.at FROM {UNSETTLED} CROSS JOIN people ON people.id = a.person
+         WHERE unsettled AND s.start < ?2 AND {OPEN}"
+    );
+    rows(db, &sql, [Seconds(span.start), Seconds(span.end)], |row| {
+        Ok((row.get(0)?, row.get(1)?, row.get::<_, Seconds>(2)?.0))
+    })
+}
+
+/// The latest unsettled shifts, newest first, apart from those that opened from `open_from` on and still run.
+pub fn unsettled(db: &Connection, open_from: Timestamp, limit: u32) -> Result<Vec<Shift>> {
+    let filter = format!("unsettled AND (a.clock_jump OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?2");
+    rows(db, &query(UNSETTLED, &filter), params![Seconds(open_from), limit], shift)
+}

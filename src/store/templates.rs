@@ -1,0 +1,1 @@
+//! Sealed templates in the store.
