@@ -49,6 +49,7 @@ impl Site {
     pub fn command(&self) -> Command {
         let mut command = Command::new(BINARY);
         command.current_dir(self.0.path()).env("PALMCLOCK_HOME", self.home()).env("TZ", "UTC");
+        command.env("PALMCLOCK_MODEL_URL", "none");
         command
     }
 
