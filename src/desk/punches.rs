@@ -123,7 +123,7 @@ impl Desk {
             if !punch.typed {
                 self.follow_clock(db, &mut punch)?;
             }
-            take_free_place(db, &mut punch)?;
+            punches::take_free_place(db, &mut punch)?;
             let before = punches::before(db, &punch.person, punch.place)?;
             let after = punches::after(db, &punch.person, punch.place)?;
             if let Some(repeated) = [&before, &after].into_iter().flatten().find(|other| {
@@ -175,7 +175,7 @@ impl Desk {
     fn replace(&self, db: &Connection, mut old: Punch, mut new: Punch, reason: &str) -> Result<Punch> {
         punches::void(db, &mut old, reason, self.settings.longest_shift())?;
         if new.at != old.at {
-            take_free_place(db, &mut new)?;
+            punches::take_free_place(db, &mut new)?;
         }
         new.reason = Some(reason.to_owned());
         punches::add(db, &mut new, self.settings.longest_shift())?;
@@ -203,13 +203,4 @@ impl Desk {
     fn describe(&self, punch: &Punch) -> String {
         format!("{} at {}", punch.direction, calendar::local(punch.at, self.zone()))
     }
-}
-
-/// Puts `punch` after the person's others of the same second.
-fn take_free_place(db: &Connection, punch: &mut Punch) -> Result<()> {
-    let next_second = (punch.place.div_euclid(1000) + 1) * 1000;
-    if let Some(last) = punches::before(db, &punch.person, next_second)? {
-        punch.place = punch.place.max(last.place + 1);
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@ pub mod audit;
 mod columns;
 mod erasure;
 mod files;
+mod merge;
 pub mod people;
 pub mod pins;
 pub mod punches;
@@ -23,6 +24,7 @@ use uuid::Uuid;
 pub use columns::Seconds;
 pub use erasure::erase_person;
 pub use files::{private_folder, replace_file};
+pub use merge::{Merged, merge_history};
 
 /// Each step takes a store from the format before it. A store's format is the number of steps it has taken.
 const FORMATS: &[&str] = &[include_str!("../../schema.sql")];

@@ -95,6 +95,15 @@ pub fn any_live(db: &Connection) -> Result<bool> {
     Ok(!select(db, "NOT scripted AND method != 'operator' LIMIT 1", [])?.is_empty())
 }
 
+/// Puts `punch` after the person's others of the same second.
+pub fn take_free_place(db: &Connection, punch: &mut Punch) -> Result<()> {
+    let next_second = (punch.place.div_euclid(1000) + 1) * 1000;
+    if let Some(last) = before(db, &punch.person, next_second)? {
+        punch.place = punch.place.max(last.place + 1);
+    }
+    Ok(())
+}
+
 /// Records `punch`, whose place no other counting punch of the person has, and gives it its number.
 pub fn add(db: &Connection, punch: &mut Punch, longest_shift: SignedDuration) -> Result<()> {
     insert(db, punch)?;
