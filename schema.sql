@@ -109,7 +109,6 @@ CREATE TABLE templates (
     kind       TEXT NOT NULL,                -- hand, finger
     format     INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
-    used_at    INTEGER NOT NULL,             -- right to a day
     reissue    INTEGER NOT NULL DEFAULT 0,
     sealed     BLOB NOT NULL
 ) STRICT;

@@ -44,7 +44,6 @@ pub struct Settings {
     pub camera: CameraSettings,
     pub backup: BackupSettings,
     pub finger: FingerSettings,
-    pub key: KeySettings,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -67,20 +66,6 @@ pub struct FingerSettings {
     pub capture_command: Vec<String>,
     #[serde(deserialize_with = "within::<_, 250, 2000>")]
     pub dpi: u32,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct KeySettings {
-    pub source: KeySource,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum KeySource {
-    File,
-    Systemd,
-    Passphrase,
 }
 
 impl Settings {

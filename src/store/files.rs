@@ -27,13 +27,14 @@ pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) 
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
-pub(super) fn draft_beside(path: &Path) -> Result<NamedTempFile> {
+/// An empty private file in the folder of `path`, removed unless it is persisted.
+pub fn draft_beside(path: &Path) -> Result<NamedTempFile> {
     private_folder(folder_of(path))?;
     Ok(tempfile::Builder::new().prefix(".draft").tempfile_in(folder_of(path))?)
 }
 
 /// Makes the new name of `path` survive a power cut.
-pub(super) fn sync_folder(path: &Path) -> Result<()> {
+pub fn sync_folder(path: &Path) -> Result<()> {
     if cfg!(unix) {
         File::open(folder_of(path))?.sync_all()?;
     }

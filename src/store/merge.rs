@@ -76,7 +76,9 @@ fn merge_log(db: &Connection, from: &Connection) -> Result<()> {
 
 fn merge_punches(db: &Connection, from: &Connection, longest_shift: SignedDuration) -> Result<usize> {
     let all = format!("SELECT {} FROM punches ORDER BY number", COLUMNS.join(", "));
-    if punches::select(db, "true LIMIT 1", [])?.is_empty() {
+    // Punches salvaged from a damaged file come without their shifts.
+    let paired: bool = from.query_one("SELECT EXISTS (SELECT 1 FROM shifts)", [], |row| row.get(0))?;
+    if paired && punches::select(db, "true LIMIT 1", [])?.is_empty() {
         // On a new machine, punches keep their numbers and shifts the pairing they had.
         copy(from, "SELECT * FROM shifts", db, "INSERT INTO shifts VALUES (?, ?, ?, ?, ?, ?)")?;
         return copy(from, &all, db, &format!("INSERT INTO punches VALUES ({})", COLUMNS.map(|_| "?").join(", ")));

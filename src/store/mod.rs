@@ -8,6 +8,8 @@ mod merge;
 pub mod people;
 pub mod pins;
 pub mod punches;
+pub mod rollback;
+pub mod salvage;
 pub mod shifts;
 pub mod templates;
 
@@ -23,14 +25,14 @@ use uuid::Uuid;
 
 pub use columns::Seconds;
 pub use erasure::erase_person;
-pub use files::{private_folder, replace_file};
+pub use files::{draft_beside, private_folder, replace_file, sync_folder};
 pub use merge::{Merged, merge_history};
 
 /// Each step takes a store from the format before it. A store's format is the number of steps it has taken.
 const FORMATS: &[&str] = &[include_str!("../../schema.sql")];
 
 /// "palm", in the file's header.
-const APPLICATION_ID: i64 = 0x7061_6c6d;
+pub const APPLICATION_ID: i64 = 0x7061_6c6d;
 
 /// How long to wait for another process's write: far above an import of the largest roster.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -206,7 +208,8 @@ fn number(db: &Connection, pragma: &str) -> Result<i64> {
     Ok(db.pragma_query_value(None, pragma, |row| row.get(0))?)
 }
 
-fn log_of(path: &Path) -> PathBuf {
+/// The write-ahead log of the database at `path`.
+pub fn log_of(path: &Path) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push("-wal");
     name.into()

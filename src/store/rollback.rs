@@ -1,0 +1,1 @@
+//! Takes a store back to a backup.
