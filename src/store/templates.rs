@@ -1,1 +1,0 @@
-//! Sealed templates in the store.
