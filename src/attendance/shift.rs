@@ -1,8 +1,6 @@
 //! Pairs punches into shifts. A punch's direction is settled when it is recorded, so a change to one shift never
 //! flips the later ones.
 
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Serialize, Serializer};
 
@@ -27,16 +25,6 @@ pub enum Flag {
     Scripted,
 }
 
-/// A shift as it is reported.
-#[derive(Clone, Debug)]
-pub struct ShiftRow {
-    pub shift: Shift,
-    pub name: String,
-    /// The local day on which it starts.
-    pub day: Date,
-    pub flags: Vec<Flag>,
-}
-
 /// The shifts of one person's punches, given in their order.
 pub fn pair(punches: impl IntoIterator<Item = Punch>, longest_shift: SignedDuration) -> Vec<Shift> {
     let mut punches = punches.into_iter().peekable();
@@ -46,11 +34,6 @@ pub fn pair(punches: impl IntoIterator<Item = Punch>, longest_shift: SignedDurat
         shifts.push(Shift { first, second });
     }
     shifts
-}
-
-/// Minutes as hours, such as `7:05`.
-pub fn hours(minutes: i64) -> String {
-    format!("{}:{:02}", minutes / 60, minutes % 60)
 }
 
 impl Shift {
@@ -79,27 +62,6 @@ impl Shift {
     /// Whether someone may still have to punch or correct something.
     pub fn unsettled(&self) -> bool {
         self.second.is_none() || self.punches().any(|punch| punch.clock_jump)
-    }
-}
-
-impl ShiftRow {
-    /// `open` says that the person is still in on this shift.
-    pub fn new(shift: Shift, name: String, open: bool, zone: &TimeZone) -> ShiftRow {
-        let flags = [
-            (Flag::Open, open),
-            (Flag::MissingOut, !open && shift.punch_out().is_none()),
-            (Flag::MissingIn, shift.punch_in().is_none()),
-            (Flag::ClockJump, shift.punches().any(|punch| punch.clock_jump)),
-            (Flag::Corrected, shift.punches().any(|punch| punch.replaces.is_some())),
-            (Flag::Scripted, shift.punches().any(|punch| punch.scripted)),
-        ];
-        let flags = flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect();
-        ShiftRow { day: zone.to_datetime(shift.first.at).date(), shift, name, flags }
-    }
-
-    /// The flags' names, with spaces between.
-    pub fn flag_names(&self) -> String {
-        self.flags.iter().map(|flag| flag.as_str()).collect::<Vec<_>>().join(" ")
     }
 }
 

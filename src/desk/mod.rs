@@ -3,8 +3,10 @@
 //! Whatever depends on the time of day is given `now`, since scripts simulate it. The audit log, consents and retention
 //! go by the machine's clock alone.
 
+mod files;
 mod people;
 mod pins;
+mod privacy;
 mod punches;
 mod reports;
 
@@ -13,12 +15,17 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-pub use crate::attendance::{Direction, Flag, Method, Period, Person, PersonId, Punch, Shift, ShiftRow};
+pub use crate::attendance::export::{Exported, Format};
+pub use crate::attendance::{
+    Direction, Flag, Method, Period, Person, PersonId, Punch, PunchRow, Shift, ShiftRow, Total,
+};
 pub use crate::store::audit::LogEntry;
 pub use crate::store::people::Consent;
+pub use files::{Change, Imported};
 pub use pins::{Attempt, Gate, check_new_pin};
+pub use privacy::Overdue;
 pub use punches::{Correction, Entry, Punched};
-pub use reports::{Grouping, Present, PunchRow, Total};
+pub use reports::{Grouping, Present};
 
 use crate::attendance::calendar;
 use crate::home::Home;

@@ -6,9 +6,8 @@ use anyhow::Result;
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use rusqlite::Connection;
-use serde::Serialize;
 
-use super::{Desk, Period, PersonId, Punch, Shift, ShiftRow};
+use super::{Desk, Period, PersonId, PunchRow, Shift, ShiftRow, Total};
 use crate::attendance::{calendar, folded};
 use crate::store::{people, punches, shifts};
 
@@ -20,12 +19,6 @@ pub struct Present {
     pub since: Timestamp,
 }
 
-#[derive(Clone, Debug)]
-pub struct PunchRow {
-    pub punch: Punch,
-    pub name: String,
-}
-
 /// What one total covers, for each person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Grouping {
@@ -34,18 +27,6 @@ pub enum Grouping {
     Week,
     /// The whole period
     Person,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Total {
-    pub person: PersonId,
-    pub name: String,
-    /// The day, or the week's Monday.
-    pub day: Option<Date>,
-    pub minutes: i64,
-    pub shifts: u32,
-    /// How many of the shifts are unpaired, and so add no minutes.
-    pub unpaired: u32,
 }
 
 /// Everyone's names, or just the one that is needed.

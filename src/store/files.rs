@@ -17,6 +17,11 @@ pub fn private_folder(folder: &Path) -> Result<()> {
 /// Puts what `write` writes at `path`, with mode 0600. A failure or a crash leaves what was there.
 pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
     let attempt = || -> Result<T> {
+        // A device or a pipe is written to, and a link is followed: neither is replaced.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return write(&mut File::options().write(true).open(path)?);
+        }
+        let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let mut draft = draft_beside(path)?;
         let result = write(draft.as_file_mut())?;
         draft.as_file().sync_all()?;

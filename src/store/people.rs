@@ -73,6 +73,29 @@ pub fn mark_used(db: &Connection, id: &PersonId) -> Result<()> {
     run(db, sql, [id]).map(drop)
 }
 
+/// When the person was added, and when their templates were last used.
+pub fn dates(db: &Connection, id: &PersonId) -> Result<(Timestamp, Timestamp)> {
+    let sql = "SELECT added_at, used_at FROM people WHERE id = ?";
+    let (Seconds(added), Seconds(used)) = db.query_one(sql, [id], |row| row.try_into())?;
+    Ok((added, used))
+}
+
+/// Moves the service clock as the machine's has moved since last time, but by `limit` seconds at most, either way.
+pub fn advance_service(db: &Connection, limit: i64) -> Result<()> {
+    let sql = "UPDATE desk SET service = service + max(-?1, min(?1, coalesce(unixepoch() - service_at, 0))),
+               service_at = unixepoch()";
+    run(db, sql, [limit]).map(drop)
+}
+
+/// Who has templates that were last used `seconds` ago or more, and when. With `witnessed`, the service clock must
+/// agree.
+pub fn unused_for(db: &Connection, seconds: i64, witnessed: bool) -> Result<Vec<(PersonId, Timestamp)>> {
+    let sql = "SELECT id, used_at FROM people, desk
+               WHERE unixepoch() - used_at >= ?1 AND (NOT ?2 OR service - used_service >= ?1)
+               AND EXISTS (SELECT 1 FROM templates WHERE person = people.id)";
+    rows(db, sql, params![seconds, witnessed], |row| Ok((row.get(0)?, row.get::<_, Seconds>(1)?.0)))
+}
+
 pub fn add_consent(db: &Connection, id: &PersonId, notice: &str) -> Result<()> {
     run(db, "INSERT OR IGNORE INTO notices (text) VALUES (?)", [notice])?;
     let sql = "INSERT INTO consents (uid, person, notice, given_at)
