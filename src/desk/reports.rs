@@ -94,9 +94,21 @@ impl Desk {
 
     /// The latest shifts with a missing punch or a clock jump, newest first.
     pub fn shifts_needing_attention(&self, now: Timestamp, limit: u32) -> Result<Vec<ShiftRow>> {
+        self.attention_in(Period::default(), None, now, limit)
+    }
+
+    /// As [`Desk::shifts_needing_attention`], for some days or one person.
+    pub fn attention_in(
+        &self,
+        period: Period,
+        person: Option<&PersonId>,
+        now: Timestamp,
+        limit: u32,
+    ) -> Result<Vec<ShiftRow>> {
+        let (span, person) = (period.instants(self.zone())?, self.known(person)?);
         self.store.read(|db| {
-            let names = Names::load(db, None)?;
-            let found = shifts::unsettled(db, now - self.settings.longest_shift(), limit)?;
+            let names = Names::load(db, person.as_ref())?;
+            let found = shifts::unsettled(db, &span, person.as_ref(), now - self.settings.longest_shift(), limit)?;
             found.into_iter().map(|shift| self.shift_row(shift, &names, now)).collect()
         })
     }

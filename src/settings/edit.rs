@@ -45,11 +45,16 @@ fn typed(item: &Item) -> String {
     item.as_value().map(bare).unwrap_or_default()
 }
 
+/// What to say of a name that is no setting's.
+pub fn unknown(name: &str) -> String {
+    format!("there is no setting `{name}`; `palmclock settings` lists them")
+}
+
 /// Writes one setting to `file`, unless the result would not load, and returns the new settings.
 pub fn set(file: &Path, name: &str, value: &str) -> Result<Settings> {
     let defaults: DocumentMut = DEFAULTS.parse()?;
     let default = name.split('.').try_fold(defaults.as_item(), |item, key| item.get(key)).and_then(Item::as_value);
-    let default = default.with_context(|| format!("there is no setting `{name}`; `palmclock settings` lists them"))?;
+    let default = default.with_context(|| unknown(name))?;
     let value = match default {
         Value::String(_) => Value::from(value),
         _ => value.trim().parse().map_err(|_| anyhow!("{name} takes a value like {}", default.to_string().trim()))?,

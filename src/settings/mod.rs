@@ -12,7 +12,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::de::{DeTable, DeValue};
 
-pub use edit::{Setting, list, set};
+pub use edit::{Setting, list, set, unknown};
 
 /// Every setting at its default, with a comment.
 pub const DEFAULTS: &str = include_str!("../../config/default.toml");

@@ -90,8 +90,18 @@ pub fn open(db: &Connection, span: &Range<Timestamp>) -> Result<Vec<(PersonId, S
     })
 }
 
-/// The latest unsettled shifts, newest first, apart from those that opened from `open_from` on and still run.
-pub fn unsettled(db: &Connection, open_from: Timestamp, limit: u32) -> Result<Vec<Shift>> {
-    let filter = format!("unsettled AND (a.clock_jump OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?2");
-    rows(db, &query(UNSETTLED, &filter), params![Seconds(open_from), limit], shift)
+/// The latest unsettled shifts of `span`, newest first, apart from those that opened from `open_from` on and still run.
+pub fn unsettled(
+    db: &Connection,
+    span: &Range<Timestamp>,
+    person: Option<&PersonId>,
+    open_from: Timestamp,
+    limit: u32,
+) -> Result<Vec<Shift>> {
+    let filter = format!(
+        "unsettled AND s.start >= ?2 AND s.start < ?3 AND (?4 IS NULL OR a.person = ?4)
+         AND (a.clock_jump OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?5"
+    );
+    let values = params![Seconds(open_from), Seconds(span.start), Seconds(span.end), person, limit];
+    rows(db, &query(UNSETTLED, &filter), values, shift)
 }
