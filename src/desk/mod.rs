@@ -101,11 +101,8 @@ impl Desk {
 
     /// Changes one setting, such as `camera.name`, here and in `config.toml`.
     pub fn set_setting(&mut self, name: &str, value: &str) -> Result<()> {
-        self.settings = self.store.write(|_| {
-            self.log("change setting", None, &format!("{name} = {value}"))?;
-            settings::set(&self.home.config_file(), name, value)
-        })?;
-        Ok(())
+        self.settings = settings::set(&self.home.config_file(), name, value)?;
+        self.log("change setting", None, &format!("{name} = {value:?}"))
     }
 
     /// Takes up changes made to `config.toml` since. On an error the settings stay as they were.

@@ -1,6 +1,6 @@
 //! Leaving, withdrawing consent, erasure and retention: every way in which a person's templates end.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
@@ -107,7 +107,7 @@ impl Desk {
     /// A write after which the deleted bytes must go too.
     fn destroying<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let result = self.store.write(work)?;
-        vault::purge(&self.home, &self.store).context("the change is saved, but old copies are not yet wiped")?;
+        vault::purge(&self.home, &self.store)?;
         Ok(result)
     }
 }

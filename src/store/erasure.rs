@@ -40,14 +40,15 @@ pub fn erase_person(db: &Connection, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// `text` with each whole-word `mention`, in either case, replaced.
+/// `text` with each whole-word `mention`, in either case, replaced. The year of a date is not a mention of id 2027.
 fn without(text: &str, mention: &str) -> String {
     let length = mention.chars().count();
     let (mut clean, mut rest) = (String::new(), text);
     while let Some(next) = rest.chars().next() {
         let end = rest.char_indices().nth(length).map_or(rest.len(), |(end, _)| end);
         let whole = !clean.ends_with(char::is_alphanumeric) && !rest[end..].starts_with(char::is_alphanumeric);
-        if whole && length >= SHORTEST_MENTION_CHARS && rest[..end].to_lowercase() == mention.to_lowercase() {
+        let year = rest[end..].strip_prefix('-').is_some_and(|month| month.starts_with(['0', '1']));
+        if whole && !year && length >= SHORTEST_MENTION_CHARS && rest[..end].to_lowercase() == mention.to_lowercase() {
             clean.push_str(ERASED);
             rest = &rest[end..];
         } else {

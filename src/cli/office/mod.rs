@@ -10,7 +10,6 @@ use jiff::Timestamp;
 
 use super::{Answer, Context};
 use crate::desk::{Actor, Desk, Period, PersonId};
-pub use site::read_secret;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Answer, Office, Selection, read_secret};
+use super::site::read_pin;
+use super::{Answer, Office, Selection};
 use crate::attendance::{calendar, counted, hours};
 use crate::cli::context::warn;
 use crate::desk::{self, Attempt, Correction, Direction, Entry, Method, Period, PersonId, PunchRow};
@@ -61,7 +62,7 @@ impl Office<'_> {
     pub fn punch(&self, args: Punch) -> Result<Answer> {
         let (desk, zone) = (&self.desk, self.desk.zone());
         let punched = if args.pin {
-            let pin = read_secret("PIN")?;
+            let pin = read_pin("PIN")?;
             let now = jiff::Timestamp::now();
             match desk.check_pin(&args.id, &pin, now)? {
                 Attempt::Accepted => desk.punch(&args.id, Method::Pin, now)?,

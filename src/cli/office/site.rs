@@ -1,10 +1,8 @@
 //! Commands about the site as a whole: settings, the operator PIN, retention and the audit log.
 
-use std::io::{BufRead, IsTerminal, Read, Write};
+use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Result, bail, ensure};
-use crossterm::event::{self, KeyCode, KeyModifiers};
-use crossterm::terminal;
 use serde_json::json;
 use zeroize::Zeroizing;
 
@@ -12,9 +10,10 @@ use super::Office;
 use crate::attendance::calendar;
 use crate::desk::{PersonId, check_new_pin};
 use crate::settings;
+use crate::vault::prompt;
 
-/// Far longer than any PIN or passphrase.
-const MAX_SECRET_BYTES: usize = 1024;
+/// Far longer than any PIN.
+const MAX_LINE_BYTES: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -104,39 +103,19 @@ impl Office<'_> {
 }
 
 /// Asks twice at a terminal.
-pub(super) fn new_pin(prompt: &str) -> Result<Zeroizing<String>> {
-    let pin = read_secret(prompt)?;
+pub(super) fn new_pin(question: &str) -> Result<Zeroizing<String>> {
+    let pin = read_pin(question)?;
     check_new_pin(&pin)?;
-    ensure!(!std::io::stdin().is_terminal() || pin == read_secret("Once more")?, "the two PINs differ");
+    ensure!(!std::io::stdin().is_terminal() || pin == read_pin("Once more")?, "the two PINs differ");
     Ok(pin)
 }
 
-/// One line of standard input; at a terminal, after a prompt and without echo.
-pub fn read_secret(prompt: &str) -> Result<Zeroizing<String>> {
-    let mut secret = Zeroizing::new(String::with_capacity(MAX_SECRET_BYTES));
-    if std::io::stdin().is_terminal() {
-        terminal::enable_raw_mode()?;
-        let typed = write!(std::io::stderr(), "{prompt}: ").map_err(Into::into).and_then(|()| read_keys(&mut secret));
-        terminal::disable_raw_mode()?;
-        writeln!(std::io::stderr())?;
-        typed?;
-    } else {
-        std::io::stdin().lock().take(MAX_SECRET_BYTES as u64).read_line(&mut secret)?;
-        let length = secret.trim_end_matches(['\r', '\n']).len();
-        secret.truncate(length);
+/// Typed without echo at a terminal, or else the first line of standard input.
+pub(super) fn read_pin(question: &str) -> Result<Zeroizing<String>> {
+    if let Some(typed) = prompt::secret(question)? {
+        return Ok(typed);
     }
-    Ok(secret)
-}
-
-fn read_keys(secret: &mut String) -> Result<()> {
-    loop {
-        let Some(key) = event::read()?.as_key_press_event() else { continue };
-        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return Ok(()),
-            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd'), true) => bail!("cancelled"),
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(secret.pop()),
-            (KeyCode::Char(c), false) => secret.push(c),
-            _ => {}
-        }
-    }
+    let mut line = Zeroizing::new(String::with_capacity(MAX_LINE_BYTES));
+    std::io::stdin().lock().take(MAX_LINE_BYTES as u64).read_line(&mut line)?;
+    Ok(Zeroizing::new(line.trim().to_owned()))
 }

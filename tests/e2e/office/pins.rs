@@ -1,0 +1,51 @@
+//! PINs, and the wait after wrong tries.
+
+use jiff::SignedDuration;
+use palmclock::desk::{Attempt, Gate};
+
+use super::*;
+
+#[test]
+fn a_pin_checks_a_person_in_and_is_stored_only_as_a_hash() {
+    let site = berlin();
+    with_input(&site, &["punch", "007", "--pin"], "\n").exits(1);
+    with_input(&site, &["people", "pin", "007"], "12\n").exits(2).says("4 to 12 digits");
+    with_input(&site, &["people", "pin", "007"], "90817263\r\n").exits(0);
+    with_input(&site, &["punch", "007", "--pin"], "90817264\n").exits(1).says("Wrong id or PIN");
+    with_input(&site, &["punch", "008", "--pin"], "90817263\n").exits(1).says("Wrong id or PIN");
+    assert_eq!(with_input(&site, &["--json", "punch", "007", "--pin"], "90817263").exits(0).rows()[0]["method"], "pin");
+    assert!(files_holding(&site.home(), "90817263").is_empty());
+    assert!(!files_holding(&site.home(), "$argon2id$").is_empty());
+    site.json(["people", "pin", "007", "--remove"]);
+    with_input(&site, &["punch", "007", "--pin"], "90817263\n").exits(1);
+}
+
+#[test]
+fn wrong_tries_slow_down_across_restarts_until_the_pin_is_reset() {
+    let site = berlin();
+    with_input(&site, &["pin"], "4321\n").exits(0);
+    let start = Timestamp::now();
+    let try_at = |pin, second| desk(&site).check_operator_pin(pin, start + SignedDuration::from_secs(second)).unwrap();
+    assert_eq!(
+        [0; 4].map(|second| try_at("0000", second)),
+        [Attempt::Wrong, Attempt::Wrong, Attempt::Wrong, Attempt::Wait(30)]
+    );
+    assert_eq!(try_at("4321", 29), Attempt::Wait(1));
+    assert_eq!(try_at("0000", 30), Attempt::Wrong);
+    assert_eq!(try_at("4321", 31), Attempt::Wait(59));
+    assert_eq!(try_at("4321", -86_400), Attempt::Wait(60));
+    with_input(&site, &["pin"], "5555\n").exits(0);
+    assert_eq!([try_at("4321", 32), try_at("5555", 32)], [Attempt::Wrong, Attempt::Accepted]);
+    site.run(["log"]).says("wrong operator PIN").says("set operator PIN");
+}
+
+#[test]
+fn each_gate_counts_alone_and_a_try_cut_short_counts_as_wrong() {
+    let site = berlin();
+    let (desk, ada, now) = (desk(&site), ada(), Timestamp::now());
+    for _ in 0..3 {
+        assert!(desk.attempt(Gate::Finger(&ada), now, || anyhow::bail!("cut short")).is_err());
+    }
+    assert_eq!(desk.attempt(Gate::Finger(&ada), now, || Ok(true)).unwrap(), Attempt::Wait(30));
+    assert_eq!(desk.attempt(Gate::Pin(&ada), now, || Ok(true)).unwrap(), Attempt::Accepted);
+}
