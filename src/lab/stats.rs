@@ -41,8 +41,13 @@ impl Rate {
 
 impl FromIterator<bool> for Rate {
     fn from_iter<I: IntoIterator<Item = bool>>(trials: I) -> Rate {
-        let add = |rate: Rate, happened| Rate { count: rate.count + usize::from(happened), of: rate.of + 1 };
-        trials.into_iter().fold(Rate::default(), add)
+        trials.into_iter().map(|happened| Rate { count: happened.into(), of: 1 }).sum()
+    }
+}
+
+impl std::iter::Sum for Rate {
+    fn sum<I: Iterator<Item = Rate>>(rates: I) -> Rate {
+        rates.fold(Rate::default(), |sum, rate| Rate { count: sum.count + rate.count, of: sum.of + rate.of })
     }
 }
 

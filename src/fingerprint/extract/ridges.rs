@@ -1,0 +1,79 @@
+//! The ridge pattern with lighting and pressure taken out, and the way it flows.
+
+use std::f32::consts::PI;
+
+use image::GrayImage;
+
+use super::plane::Plane;
+
+/// Pixels between the cells of every map but the pattern itself: still three cells to the finest ridge.
+pub const CELL_PX: usize = 2;
+/// The median is taken over more than one ridge and valley.
+const MEDIAN_RADIUS_PX: u32 = 7;
+/// Blurs between which ridges lie, in pixels.
+const BAND_SIGMAS_PX: (f32, f32) = (0.8, 4.0);
+const CONTRAST_SIGMA_CELLS: f32 = 3.0;
+/// Contrast, as a share of the print's clearest parts, below which noise is no longer amplified.
+const CONTRAST_FLOOR: f32 = 0.03;
+/// The near blur follows tight curves; the far one, at half the weight, bridges creases.
+const FLOW_SIGMAS_CELLS: (f32, f32) = (3.5, 8.0);
+const STEADY_SIGMA_CELLS: f32 = 6.0;
+
+pub struct Ridges {
+    /// By pixel, with a local standard deviation near 1.
+    pub pattern: Plane,
+    /// By cell, as a share of the print's clearest parts.
+    pub contrast: Plane,
+    /// By cell, the direction across the ridges: 0 to pi, clockwise on the screen.
+    pub across: Plane,
+    /// By cell, how well that direction agrees with those nearby, from 0 to 1.
+    pub steadiness: Plane,
+}
+
+impl Ridges {
+    pub fn of(picture: &GrayImage) -> Ridges {
+        let band = band_pass(picture);
+        let (width, height) = (band.width.div_ceil(CELL_PX), band.height.div_ceil(CELL_PX));
+        let power = Plane::from_fn(width, height, |x, y| band.at(x * CELL_PX, y * CELL_PX).powi(2));
+        let strength = power.blurred(CONTRAST_SIGMA_CELLS).map(f32::sqrt);
+        // At least one grey level, so that a blank picture has no clear parts.
+        let clearest = top_twentieth(&strength).max(1.0);
+        let gain = strength.map(|strength| 1.0 / (strength + CONTRAST_FLOOR * clearest));
+        let pattern = Plane::from_fn(band.width, band.height, |x, y| band.at(x, y) * gain.at(x / CELL_PX, y / CELL_PX));
+        let [cos, sin] = flow(&pattern, width, height);
+        let length = |cos: &Plane, sin: &Plane| cos.zip(sin, |cos, sin| (cos * cos + sin * sin).sqrt());
+        let lengths = length(&cos, &sin);
+        let mean = |part: &Plane| part.zip(&lengths, |part, length| part / (length + 1e-9)).blurred(STEADY_SIGMA_CELLS);
+        Ridges {
+            pattern,
+            contrast: strength.map(|strength| strength / clearest),
+            across: sin.zip(&cos, |sin, cos| (PI + libm::atan2f(-sin, -cos)) / 2.0),
+            steadiness: length(&mean(&cos), &mean(&sin)),
+        }
+    }
+}
+
+/// Taking off the median first removes steps, such as the edge of the sensor, which a blur would turn into a ridge.
+fn band_pass(picture: &GrayImage) -> Plane {
+    let median = imageproc::filter::median_filter(picture, MEDIAN_RADIUS_PX, MEDIAN_RADIUS_PX);
+    let values = picture.iter().zip(median.iter()).map(|(&value, &median)| f32::from(value) - f32::from(median));
+    let level = Plane { width: picture.width() as usize, height: picture.height() as usize, values: values.collect() };
+    let fine = level.blurred(BAND_SIGMAS_PX.0);
+    fine.zip(&fine.blurred(BAND_SIGMAS_PX.1), |fine, coarse| fine - coarse)
+}
+
+fn top_twentieth(plane: &Plane) -> f32 {
+    *plane.values.clone().select_nth_unstable_by(plane.values.len() * 19 / 20, f32::total_cmp).1
+}
+
+/// Averages gradients at twice their angle, so that the two flanks of a ridge agree.
+fn flow(pattern: &Plane, width: usize, height: usize) -> [Plane; 2] {
+    let padded = pattern.padded(1);
+    let scharr = |slope: [f32; 3]| 3.0 * (slope[0] + slope[2]) + 10.0 * slope[1];
+    let near = |x: usize, y: usize, right: usize, down: usize| padded.at(x * CELL_PX + right, y * CELL_PX + down);
+    let dx = Plane::from_fn(width, height, |x, y| scharr([0, 1, 2].map(|row| near(x, y, 2, row) - near(x, y, 0, row))));
+    let dy = Plane::from_fn(width, height, |x, y| scharr([0, 1, 2].map(|col| near(x, y, col, 2) - near(x, y, col, 0))));
+    [dx.zip(&dy, |dx, dy| dx * dx - dy * dy), dx.zip(&dy, |dx, dy| 2.0 * dx * dy)].map(|part| {
+        part.blurred(FLOW_SIGMAS_CELLS.0).zip(&part.blurred(FLOW_SIGMAS_CELLS.1), |near, far| near + 0.5 * far)
+    })
+}
