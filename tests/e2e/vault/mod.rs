@@ -1,1 +1,142 @@
-//! Tests of the vault commands.
+//! Keys, revocation, backups and crashes.
+//!
+//! Most tests seal made-up contents through the library, which is quick, and then run the real commands.
+
+mod backups;
+mod keys;
+mod records;
+mod restore;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use palmclock::desk::{Actor, Desk, Method};
+use palmclock::home::Home;
+use palmclock::store::{self, templates};
+use palmclock::vault::{self, Change, Cursor, Kind, RecordId, Vault};
+use rusqlite::Connection;
+use rusqlite::types::Value;
+
+use crate::support::{Output, Site};
+
+fn desk(site: &Site) -> Desk {
+    Desk::open(&Home::at(&site.home()), Actor::Command).unwrap()
+}
+
+fn database(site: &Site) -> PathBuf {
+    site.home().join("data/palmclock.db")
+}
+
+fn key_file(site: &Site) -> PathBuf {
+    site.home().join("keys/site.key")
+}
+
+fn sql(site: &Site) -> Connection {
+    Connection::open(database(site)).unwrap()
+}
+
+fn content_of(person: &str) -> Vec<u8> {
+    format!("template of {person}. ").repeat(30).into_bytes()
+}
+
+fn add_person(site: &Site, person: &str) {
+    desk(site).add_person(&person.parse().unwrap(), &format!("Name of {person}")).unwrap();
+}
+
+fn enrol(site: &Site, person: &str) -> RecordId {
+    add_person(site, person);
+    let desk = desk(site);
+    Vault::open(&desk).unwrap().add(&desk, person, Kind::Hand, 1, &content_of(person)).unwrap()
+}
+
+fn site_of(people: &[&str]) -> Site {
+    let site = Site::new();
+    for person in people {
+        enrol(&site, person);
+    }
+    site
+}
+
+fn punch(site: &Site, person: &str, at: &str) {
+    desk(site).punch(&person.parse().unwrap(), Method::Pin, at.parse().unwrap()).unwrap();
+}
+
+fn erase(site: &Site, person: &str) {
+    let desk = desk(site);
+    desk.store()
+        .write(|db| templates::retire_person(db, person).and_then(|()| store::erase_person(db, person)))
+        .unwrap();
+    vault::purge(desk.home(), desk.store()).unwrap();
+}
+
+fn daily_backup(site: &Site, day: &str) -> Option<PathBuf> {
+    vault::backup::daily(&desk(site), format!("{day}T03:00:00Z").parse().unwrap()).unwrap()
+}
+
+/// Whose hands a kiosk starting now would accept, having checked that each record's content is theirs.
+fn accepted(site: &Site) -> Vec<String> {
+    let (desk, mut people) = (desk(site), Vec::new());
+    let collect = |change: Change| {
+        if let Change::Put(template) = change {
+            assert_eq!(*template.content, content_of(&template.person));
+            people.push(template.person);
+        }
+    };
+    Vault::open(&desk).unwrap().follow(&desk, Kind::Hand, &mut Cursor::default(), collect).unwrap();
+    people.sort();
+    people
+}
+
+fn roster(site: &Site) -> Vec<String> {
+    desk(site).people("").unwrap().iter().map(|person| person.id.to_string()).collect()
+}
+
+fn punch_count(site: &Site) -> i64 {
+    sql(site).query_row("SELECT count(*) FROM punches", [], |row| row.get(0)).unwrap()
+}
+
+fn sealed(site: &Site, person: &str) -> Vec<u8> {
+    sql(site).query_row("SELECT sealed FROM templates WHERE person = ?", [person], |row| row.get(0)).unwrap()
+}
+
+fn row_of(site: &Site, person: &str) -> Vec<Value> {
+    let values = |row: &rusqlite::Row| (0..row.as_ref().column_count()).map(|at| row.get(at)).collect();
+    sql(site).query_row("SELECT * FROM templates WHERE person = ?", [person], values).unwrap()
+}
+
+fn put_back(site: &Site, row: &[Value]) {
+    let insert = format!("INSERT OR REPLACE INTO templates VALUES ({})", vec!["?"; row.len()].join(", "));
+    sql(site).execute(&insert, rusqlite::params_from_iter(row)).unwrap();
+}
+
+fn recovery_key(site: &Site) -> String {
+    site.json(["key", "recovery"])[0]["recovery_key"].as_str().unwrap().to_owned()
+}
+
+/// Runs a command with a line on its standard input.
+fn typing(command: &mut Command, line: &str) -> Output {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writeln!(writer, "{line}").unwrap();
+    drop(writer);
+    Output::of(command.stdin(Stdio::from(reader)))
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// The files of a site that hold any of `secrets`.
+fn files_holding<S: AsRef<[u8]>>(site: &Site, secrets: impl IntoIterator<Item = S>) -> Vec<PathBuf> {
+    let secrets: Vec<S> = secrets.into_iter().collect();
+    let mut files = files_under(&site.home());
+    let length = secrets[0].as_ref().len();
+    let secrets: std::collections::HashSet<&[u8]> = secrets.iter().map(|secret| &secret.as_ref()[..length]).collect();
+    files.retain(|file| fs::read(file).unwrap().windows(length).any(|window| secrets.contains(window)));
+    files
+}
+
+const NOWHERE: [PathBuf; 0] = [];
+const NOBODY: [String; 0] = [];

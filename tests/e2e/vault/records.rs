@@ -1,0 +1,155 @@
+//! Sealing, revoking and reissuing.
+
+use super::*;
+
+/// What a running kiosk is told since it last asked.
+fn news(desk: &Desk, vault: &mut Vault, cursor: &mut Cursor) -> Vec<String> {
+    let mut news = Vec::new();
+    let tell = |change: Change| {
+        news.push(match change {
+            Change::Restart(_) => "restart".to_owned(),
+            Change::Put(template) => format!("put {}", template.person),
+            Change::Gone(id) => format!("gone {id}"),
+            Change::Refused(refused) => format!("refused {}", refused.person),
+        });
+    };
+    vault.follow(desk, Kind::Hand, cursor, tell).unwrap();
+    news
+}
+
+#[test]
+fn a_running_kiosk_hears_only_what_changed() {
+    let site = site_of(&["ada"]);
+    let desk = desk(&site);
+    let (mut vault, mut cursor) = (Vault::open(&desk).unwrap(), Cursor::default());
+    let seed = vault.seeds().derive("geometry", &[]);
+    let mut news = || news(&desk, &mut vault, &mut cursor);
+    assert_eq!(news(), ["restart", "put ada"]);
+    assert_eq!(news(), NOBODY);
+
+    let bob = enrol(&site, "bob");
+    assert_eq!(news(), ["put bob"]);
+    site.json(["key", "rotate"]);
+    assert_eq!(news(), NOBODY);
+    site.json(["revoke", "bob"]);
+    assert_eq!(news(), [format!("gone {bob}")]);
+    enrol(&site, "cy");
+    assert_eq!(news(), ["put cy"]);
+
+    site.json(["backup", "copy.db"]);
+    site.json(["restore", "copy.db", "--yes"]);
+    assert_eq!(news(), ["restart", "put ada", "put cy"]);
+    assert_eq!(vault.seeds().derive("geometry", &[]).expose(), seed.expose());
+}
+
+#[test]
+fn an_altered_or_moved_record_is_refused_and_the_rest_still_work() {
+    for tampering in [
+        "UPDATE templates SET sealed = CAST(substr(sealed, 1, 99) || 'xy' || substr(sealed, 102) AS BLOB) WHERE person = 'ada'",
+        "UPDATE templates SET sealed = x'' WHERE person = 'ada'",
+        "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE person = 'bob') WHERE person = 'ada'",
+        "UPDATE templates SET person = 'cy' WHERE person = 'ada'",
+        "UPDATE templates SET format = -1 WHERE person = 'ada'",
+        "UPDATE templates SET kind = 'finger' WHERE person = 'ada'",
+        "UPDATE templates SET id = x'00' WHERE person = 'ada'",
+    ] {
+        let site = site_of(&["ada", "bob"]);
+        add_person(&site, "cy");
+        sql(&site).execute(tampering, []).unwrap();
+        assert_eq!(accepted(&site), ["bob"], "{tampering}");
+        site.run(["key", "check"]).exits(1).says("is refused");
+        assert_eq!(site.json(["key", "rotate"])[0]["refused"], 1);
+        assert_eq!(accepted(&site), ["bob"], "{tampering}");
+    }
+}
+
+#[test]
+fn revocation_leaves_no_bytes_and_the_row_cannot_be_put_back() {
+    let site = site_of(&["ada", "bob"]);
+    punch(&site, "ada", "2027-03-01T08:00:00Z");
+    daily_backup(&site, "2027-03-01");
+    let (row, bytes) = (row_of(&site, "ada"), sealed(&site, "ada"));
+    assert_eq!(files_holding(&site, bytes.chunks_exact(16)).len(), 2);
+
+    assert_eq!(site.json(["revoke", "ADA"])[0]["revoked"], 1);
+    assert_eq!(files_holding(&site, bytes.chunks_exact(16)), NOWHERE);
+    assert_eq!((roster(&site).len(), punch_count(&site)), (2, 1));
+
+    put_back(&site, &row);
+    assert_eq!(accepted(&site), ["bob"]);
+    site.run(["key", "check"]).exits(1).says("put back");
+    site.json(["key", "rotate"]);
+    assert_eq!(accepted(&site), ["bob"]);
+    site.run(["revoke", "nobody"]).exits(2).says("nobody has the id");
+}
+
+#[test]
+fn revocation_reaches_the_copies_that_sqlite_leaves_when_it_moves_rows() {
+    let site = Site::new();
+    let desk = desk(&site);
+    let mut vault = Vault::open(&desk).unwrap();
+    let people: Vec<_> = (0..200).map(|number| format!("p{number}")).collect();
+    let enrol_all = |_: &Connection| {
+        for (number, person) in people.iter().enumerate() {
+            desk.add_person(&person.parse()?, "Someone")?;
+            vault.add(&desk, person, Kind::Hand, 1, &vec![0; 200 + number * 37 % 700])?;
+        }
+        Ok(())
+    };
+    desk.store().write(enrol_all).unwrap();
+    let mut destroyed = Vec::new();
+    for round in 0..3 {
+        let destroy = |db: &Connection| {
+            for person in people.iter().skip(round).step_by(4) {
+                let read = |row: &rusqlite::Row| row.get::<_, Vec<u8>>(0);
+                destroyed.push(db.query_row("SELECT sealed FROM templates WHERE person = ?", [person], read)?);
+                templates::destroy(db, person, None)?;
+            }
+            Ok(())
+        };
+        desk.store().write(destroy).unwrap();
+    }
+    vault::purge(desk.home(), desk.store()).unwrap();
+    // The store is still open, as under a running kiosk, so its WAL is searched too.
+    assert_eq!(files_holding(&site, destroyed.iter().flat_map(|bytes| bytes.chunks_exact(16))), NOWHERE);
+}
+
+#[test]
+fn a_whole_database_put_back_revives_no_revoked_hand() {
+    let site = site_of(&["ada", "bob"]);
+    let old = fs::read(database(&site)).unwrap();
+    site.json(["revoke", "ada"]);
+    fs::write(database(&site), old).unwrap();
+    assert_eq!(accepted(&site), ["bob"]);
+}
+
+#[test]
+fn revocation_needs_no_key() {
+    let site = site_of(&["ada", "bob"]);
+    fs::rename(site.home().join("keys"), site.path("away")).unwrap();
+    site.json(["revoke", "ada"]);
+    fs::rename(site.path("away"), site.home().join("keys")).unwrap();
+    assert_eq!(accepted(&site), ["bob"]);
+}
+
+#[test]
+fn reissued_content_replaces_the_old_for_good() {
+    let site = site_of(&["bob"]);
+    let (id, old) = (enrol(&site, "ada"), row_of(&site, "ada"));
+    let due = || desk(&site).store().read(|db| templates::reissue_due(db, id)).unwrap();
+    assert!(!due());
+    assert_eq!(site.json(["reissue", "ada"])[0]["hands"], 1);
+    assert!(due());
+
+    let desk = desk(&site);
+    let mut vault = Vault::open(&desk).unwrap();
+    assert!(vault.replace(&desk, id, 1, &content_of("ada")).unwrap());
+    assert!(!due());
+    assert_eq!(accepted(&site), ["ada", "bob"]);
+
+    put_back(&site, &old);
+    assert_eq!(accepted(&site), ["bob"]);
+    site.json(["revoke", "ada"]);
+    assert!(!vault.replace(&desk, id, 1, &content_of("ada")).unwrap());
+    assert_eq!(site.json(["reissue", "--all"])[0]["hands"], 1);
+}
