@@ -2,6 +2,7 @@
 //!
 //! A backup is an ordinary store file. It holds no key that opens it, so making one needs none.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use tempfile::TempPath;
 
 use super::keyring::Keyring;
 use super::{files, purge, rotation};
+use crate::attendance::counted;
 use crate::desk::{Actor, Desk};
 use crate::home::Home;
 use crate::store::{self, Fault, Store};
@@ -31,6 +33,14 @@ pub struct Contents {
     pub people: usize,
     pub templates: usize,
     pub punches: usize,
+}
+
+impl fmt::Display for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let people = counted(self.people as u64, "person", "people");
+        let templates = counted(self.templates as u64, "template", "templates");
+        write!(f, "{people}, {templates} and {}", counted(self.punches as u64, "punch", "punches"))
+    }
 }
 
 /// Writes a verified copy of the store to `path`, while the kiosk runs. Only an earlier backup is overwritten.

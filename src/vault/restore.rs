@@ -4,8 +4,8 @@
 //! one transaction, so a kill changes nothing and a running kiosk carries on. Only a damaged store is replaced.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
@@ -14,6 +14,7 @@ use tempfile::TempPath;
 
 use super::backup::{self, Contents, Shelf};
 use super::{files, mirror, purge, rekey};
+use crate::attendance::counted;
 use crate::desk::{Actor, Desk};
 use crate::home::Home;
 use crate::protect::keys::RecoveryKey;
@@ -34,6 +35,22 @@ pub struct Restored {
     pub templates_left_out: usize,
     /// Sentences that the operator must see.
     pub warnings: Vec<String>,
+}
+
+impl fmt::Display for Restored {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Restored. The store holds {}.", self.contents)?;
+        let lines = [
+            ("Kept", self.punches_kept, "punch", "punches", "made since the backup"),
+            ("Removed", self.people_removed, "person", "people", "added since, with no punches"),
+            ("Left out", self.people_left_out, "person", "people", "erased since"),
+            ("Left out", self.templates_left_out, "template", "templates", "destroyed since"),
+        ];
+        let mut lines = lines.into_iter().filter(|line| line.1 > 0);
+        lines.try_for_each(|(verb, count, one, many, why)| {
+            write!(f, "\n{verb} {} {why}.", counted(count as u64, one, many))
+        })
+    }
 }
 
 /// Restores `file`. `recovery` is needed only to read hands on a machine that lacks the key file.

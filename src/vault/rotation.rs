@@ -3,6 +3,8 @@
 //! The key file learns the new key first and keeps the old. Each database then changes in one transaction and names
 //! its key, so after a kill at any point every one of them still opens.
 
+use std::fmt;
+
 use anyhow::Result;
 use rusqlite::Connection;
 
@@ -10,6 +12,7 @@ use super::backup::Shelf;
 use super::keyring::Keyring;
 use super::site::Site;
 use super::{KeyError, Refused, Vault, purge};
+use crate::attendance::counted;
 use crate::desk::Desk;
 use crate::store::templates::{self, Rows};
 
@@ -19,6 +22,17 @@ pub struct Resealed {
     /// They stay as they were, and are never accepted.
     pub refused: Vec<Refused>,
     pub backups: usize,
+}
+
+impl fmt::Display for Resealed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "Resealed {} and {} under a new key. The recovery key is the same; copies of the key file are out of date.",
+            counted(self.records as u64, "record", "records"),
+            counted(self.backups as u64, "backup", "backups"),
+        )
+    }
 }
 
 /// Reseals every record, and the kiosk's own backups, under a new key. The recovery key stays the same.

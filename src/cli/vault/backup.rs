@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{counted, key};
+use super::key;
 use crate::cli::context::{Context, warn};
 use crate::desk::{Actor, Desk};
+use crate::vault;
 use crate::vault::backup::{self, Contents};
-use crate::vault::{self, Restored};
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
@@ -39,7 +39,7 @@ pub fn save(args: BackupArgs, desk: &Desk, context: &Context) -> Result<()> {
     let Contents { people, templates, punches } = contents;
     let object =
         json!({ "file": file.to_string_lossy(), "people": people, "templates": templates, "punches": punches });
-    context.print(&object, format_args!("Wrote and verified {}: {}.", file.display(), described(contents)))?;
+    context.print(&object, format_args!("Wrote and verified {}: {contents}.", file.display()))?;
     if templates > 0 {
         context.say("It holds no key. Keep the recovery key too, somewhere else.")?;
     }
@@ -63,24 +63,7 @@ pub fn restore(args: RestoreArgs, context: &Context) -> Result<()> {
     );
     let recovery = args.recovery_key.then(key::ask_for_recovery_key).transpose()?;
     let restored = vault::restore(&context.home, Actor::Command, &args.file, recovery.as_ref(), || Ok(()))?;
-    context.print(&restored, summary(&restored))?;
+    context.print(&restored, &restored)?;
     restored.warnings.iter().for_each(warn);
     Ok(())
-}
-
-fn summary(restored: &Restored) -> String {
-    let lines = [
-        (restored.punches_kept, "Kept", "punch", "made since the backup"),
-        (restored.people_removed, "Removed", "person", "added since, with no punches"),
-        (restored.people_left_out, "Left out", "person", "erased since"),
-        (restored.templates_left_out, "Left out", "template", "destroyed since"),
-    ];
-    let lines = lines.into_iter().filter(|line| line.0 > 0);
-    let lines = lines.map(|(count, verb, thing, why)| format!("\n{verb} {} {why}.", counted(count, thing)));
-    format!("Restored. The store holds {}.{}", described(restored.contents), lines.collect::<String>())
-}
-
-fn described(contents: Contents) -> String {
-    let Contents { people, templates, punches } = contents;
-    format!("{}, {} and {}", counted(people, "person"), counted(templates, "template"), counted(punches, "punch"))
 }

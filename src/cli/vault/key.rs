@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use super::counted;
+use crate::attendance::counted;
 use crate::cli::context::{Answer, Context, warn};
 use crate::desk::Desk;
 use crate::protect::keys::RecoveryKey;
@@ -79,7 +79,8 @@ pub fn run(command: Command, desk: &Desk, context: &Context) -> Result<Answer> {
         Command::Reset { yes } => {
             ensure!(yes, "this destroys every template, so everyone must enrol again; add --yes to go ahead");
             let destroyed = recovery::reset(desk)?;
-            let text = format!("Destroyed {} and started a new key.", counted(destroyed, "template"));
+            let text =
+                format!("Destroyed {} and started a new key.", counted(destroyed as u64, "template", "templates"));
             context.print(&json!({ "destroyed": destroyed }), text)?;
             remind_of_recovery_key(desk);
         }
@@ -122,7 +123,7 @@ fn check(desk: &Desk, context: &Context) -> Result<Answer> {
     let text = format!(
         "The site key fits this store and is guarded by {}. Refused: {}. The recovery key is {}.",
         vault.guard(),
-        counted(refused.len(), "record"),
+        counted(refused.len() as u64, "record", "records"),
         if saved { "saved" } else { "not saved yet; `palmclock key recovery` shows it" }
     );
     context.print(&json!({ "guard": vault.guard(), "refused": refused.len(), "recovery_saved": saved }), text)?;
@@ -132,12 +133,7 @@ fn check(desk: &Desk, context: &Context) -> Result<Answer> {
 fn rotate(desk: &Desk, context: &Context) -> Result<()> {
     let done = vault::rotate(desk)?;
     done.refused.iter().for_each(warn);
-    let text = format!(
-        "Resealed {} and {} under a new key. The recovery key is the same; copies of the key file are out of date.",
-        counted(done.records, "record"),
-        counted(done.backups, "backup"),
-    );
-    context.print(&json!({ "records": done.records, "backups": done.backups, "refused": done.refused.len() }), text)
+    context.print(&json!({ "records": done.records, "backups": done.backups, "refused": done.refused.len() }), &done)
 }
 
 fn guard(desk: &Desk, lock: Unlocked, context: &Context) -> Result<()> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Answer, Context};
+use crate::attendance::counted;
 use crate::desk::{Actor, Desk, PersonId};
 use crate::vault::{self, Kind};
 
@@ -48,12 +49,20 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
             let kind = hands.then_some(Kind::Hand).or(fingers.then_some(Kind::Finger));
             let desk = desk()?;
             let (person, revoked) = (desk.person(&id)?, vault::revoke(&desk, &id, kind)?);
-            let text = format!("Destroyed {} of {} ({}).", counted(revoked, "template"), person.name, person.id);
+            let text = format!(
+                "Destroyed {} of {} ({}).",
+                counted(revoked as u64, "template", "templates"),
+                person.name,
+                person.id
+            );
             context.print(&json!({ "person": person.id, "revoked": revoked }), text)?;
         }
         Command::Reissue { id, all: _ } => {
             let hands = vault::reissue(&desk()?, id.as_ref())?;
-            let text = format!("{} will get a new mask and hash at the next check-in.", counted(hands, "hand"));
+            let text = format!(
+                "{} will get a new mask and hash at the next check-in.",
+                counted(hands as u64, "hand", "hands")
+            );
             context.print(&json!({ "person": id, "hands": hands }), text)?;
         }
         Command::Purge => {
@@ -66,13 +75,4 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
         Command::Restore(args) => backup::restore(args, context)?,
     }
     Ok(Answer::Done)
-}
-
-fn counted(count: usize, thing: &str) -> String {
-    match (count, thing) {
-        (1, _) => format!("1 {thing}"),
-        (_, "person") => format!("{count} people"),
-        (_, "punch") => format!("{count} punches"),
-        _ => format!("{count} {thing}s"),
-    }
 }

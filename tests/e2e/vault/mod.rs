@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 
 use palmclock::desk::{Actor, Desk, Method};
 use palmclock::home::Home;
-use palmclock::store::{self, templates};
+use palmclock::store::templates;
 use palmclock::vault::{self, Change, Cursor, Kind, RecordId, Vault};
 use rusqlite::Connection;
 use rusqlite::types::Value;
@@ -64,11 +64,7 @@ fn punch(site: &Site, person: &str, at: &str) {
 }
 
 fn erase(site: &Site, person: &str) {
-    let desk = desk(site);
-    desk.store()
-        .write(|db| templates::retire_person(db, person).and_then(|()| store::erase_person(db, person)))
-        .unwrap();
-    vault::purge(desk.home(), desk.store()).unwrap();
+    site.json(["erase", person, "--yes"]);
 }
 
 fn daily_backup(site: &Site, day: &str) -> Option<PathBuf> {
