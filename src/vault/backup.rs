@@ -138,7 +138,7 @@ pub(super) fn publish(draft: TempPath, path: &Path) -> Result<()> {
 }
 
 /// Reads every page, and checks every index.
-pub(super) fn verify(db: &Connection) -> Result<Contents> {
+pub fn verify(db: &Connection) -> Result<Contents> {
     let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
     ensure!(verdict == "ok", rusqlite::Error::SqliteFailure(corrupt, Some(verdict)));

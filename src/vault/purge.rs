@@ -57,9 +57,10 @@ pub(super) fn scrub(store: &Store, everything: bool) -> Result<()> {
     let scrub = || {
         let db = store.connection()?;
         if everything {
-            db.execute_batch("VACUUM")?
+            // VACUUM builds a whole copy, which for years of punches does not belong in memory.
+            db.execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
         } else {
-            store.write(templates::rewrite)?
+            store.write(templates::rewrite)?;
         }
         let blocked: bool = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         ensure!(!blocked, "another program keeps reading {}; close it", store.path().display());
