@@ -70,7 +70,7 @@ CREATE INDEX punches_by_time ON punches (at);
 
 -- The punches that count, paired as they are recorded. Each is in exactly one shift.
 CREATE TABLE shifts (
-    start     INTEGER NOT NULL,              -- `at` of the first punch
+    start     INTEGER NOT NULL,              -- `place` of the first punch
     first     INTEGER NOT NULL,              -- `number` of the in, or of an out that has none
     second    INTEGER,                       -- `number` of the out that closes it
     person    TEXT NOT NULL,

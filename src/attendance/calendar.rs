@@ -86,6 +86,19 @@ pub fn parse_day(text: &str, today: Date) -> Result<Date> {
     }
 }
 
+/// Reads `2027-03`, `March 2027`, `this` or `last`.
+pub fn parse_month(text: &str, today: Date) -> Result<Period> {
+    let day = match text.trim().to_lowercase().as_str() {
+        "this" => today,
+        "last" => today.first_of_month().yesterday()?,
+        month => parse_day(&format!("{month}-01"), today)
+            .or_else(|_| parse_day(&format!("1 {month}"), today))
+            .ok()
+            .with_context(|| format!("`{text}` is not a month; write it like 2027-03, or as this or last"))?,
+    };
+    Ok(Period::days(day.first_of_month(), day.last_of_month()))
+}
+
 /// Reads RFC 3339, or a local day and time, or a time alone, which is then on `day`. `today` is what the words
 /// `today` and `yesterday` count from. A local time that happens twice or never is refused.
 pub fn parse_time(text: &str, day: Date, today: Date, zone: &TimeZone) -> Result<Timestamp> {

@@ -91,12 +91,13 @@ pub fn one_line(text: &str, what: &str, max_chars: usize) -> Result<String> {
         _ if steers(c) => char::REPLACEMENT_CHARACTER,
         _ => c,
     };
+    // Zero-width spaces come along when text is pasted from the web.
+    let text = text.replace(['\u{200b}', '\u{feff}'], "");
     let spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let line: String = spaced.filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).map(visible).nfc().collect();
-    let line = line.trim();
+    let line: String = spaced.map(visible).nfc().collect();
     ensure!(!line.is_empty(), "the {what} is empty");
     ensure!(line.chars().count() <= max_chars, "the {what} is longer than the limit of {max_chars} characters");
-    Ok(line.to_owned())
+    Ok(line)
 }
 
 /// Text without case or accents, for searching and sorting.

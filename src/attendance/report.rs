@@ -50,7 +50,7 @@ impl ShiftRow {
             (Flag::Scripted, shift.punches().any(|punch| punch.scripted)),
         ];
         let flags = flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect();
-        ShiftRow { day: zone.to_datetime(shift.first.at).date(), shift, name, flags }
+        ShiftRow { day: zone.to_datetime(shift.start()).date(), shift, name, flags }
     }
 
     /// The flags' names, with spaces between.

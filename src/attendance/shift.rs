@@ -41,6 +41,11 @@ impl Shift {
         [&self.first].into_iter().chain(&self.second)
     }
 
+    /// Where the shift falls in reports: at its first punch, unless the clock had gone back by then.
+    pub fn start(&self) -> Timestamp {
+        Timestamp::from_millisecond(self.first.place).unwrap_or(self.first.at)
+    }
+
     pub fn punch_in(&self) -> Option<&Punch> {
         self.punches().find(|punch| punch.direction == Direction::In)
     }

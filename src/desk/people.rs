@@ -1,6 +1,6 @@
 //! The roster, and consent to be enrolled.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::{Consent, Desk, Person, PersonId};
 use crate::attendance::{Name, folded};
@@ -14,7 +14,13 @@ impl Desk {
 
     /// As [`Desk::find_person`], but nobody is an error.
     pub fn person(&self, id: &PersonId) -> Result<Person> {
-        self.find_person(id)?.with_context(|| format!("nobody has the id {id}"))
+        if let Some(person) = self.find_person(id)? {
+            return Ok(person);
+        }
+        match &self.people(id.as_str())?[..] {
+            [only] => bail!("nobody has the id {id}; {} has the id {}", only.name, only.id),
+            _ => bail!("nobody has the id {id}"),
+        }
     }
 
     /// As [`Desk::person`], but someone deactivated is an error too.

@@ -137,7 +137,10 @@ impl Desk {
             punches::add(db, &mut punch, self.settings.longest_shift())?;
             match method {
                 Method::Hand | Method::Finger => people::mark_used(db, &punch.person)?,
-                Method::Operator => self.log("punch", Some(&punch.person), &self.describe(&punch))?,
+                Method::Operator => {
+                    let why = punch.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+                    self.log("punch", Some(&punch.person), &(self.describe(&punch) + &why))?;
+                }
                 Method::Pin => {}
             }
             let at = punch.at;

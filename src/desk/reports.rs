@@ -160,7 +160,7 @@ impl Desk {
         self.store.read(|db| match &person {
             None => shifts::each_length(db, &span, |start, id, minutes| visit(self.day_of(start), id, minutes)),
             Some(id) => shifts::each(db, &span, Some(id), |shift| {
-                visit(self.day_of(shift.first.at), id.as_str(), shift.minutes());
+                visit(self.day_of(shift.start()), id.as_str(), shift.minutes());
                 Ok(())
             }),
         })

@@ -141,7 +141,7 @@ fn zone<'de, D: Deserializer<'de>>(input: D) -> Result<TimeZone, D::Error> {
 
 fn within<'de, D: Deserializer<'de>, const MIN: u32, const MAX: u32>(input: D) -> Result<u32, D::Error> {
     let number = u32::deserialize(input).ok().filter(|number| (MIN..=MAX).contains(number));
-    number.ok_or_else(|| Error::custom(format!("expected a whole number from {MIN} to {MAX}")))
+    number.ok_or_else(|| Error::custom(format!("expected a whole number from {MIN} to {MAX}, without quotes")))
 }
 
 fn not_blank<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

@@ -24,7 +24,7 @@ pub fn erase_person(db: &Connection, id: &str) -> Result<()> {
     let former_names = renamings.iter().filter_map(|detail| detail.strip_prefix("was "));
     let mentions: Vec<&str> = former_names.chain([person.name.as_str(), id.as_str()]).collect();
 
-    run(db, "DELETE FROM shifts WHERE (start, first) IN (SELECT at, number FROM punches WHERE person = ?)", [id])?;
+    run(db, "DELETE FROM shifts WHERE (start, first) IN (SELECT place, number FROM punches WHERE person = ?)", [id])?;
     run(db, "UPDATE audit SET person = NULL, detail = '' WHERE person = ?", [id])?;
     run(db, "DELETE FROM people WHERE id = ?", [id])?;
 

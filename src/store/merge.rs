@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 use jiff::SignedDuration;
 use rusqlite::types::Value;
-use rusqlite::{Connection, params, params_from_iter};
+use rusqlite::{Connection, Row, params, params_from_iter};
 use serde::Serialize;
 
 use super::punches::{self, COLUMNS};
@@ -84,8 +84,8 @@ fn merge_punches(db: &Connection, from: &Connection, longest_shift: SignedDurati
         return copy(from, &all, db, &format!("INSERT INTO punches VALUES ({})", COLUMNS.map(|_| "?").join(", ")));
     }
     let mut added = 0;
-    for other in from.prepare(&all)?.query_map([], |row| punches::punch(row, 0))? {
-        let mut other = other?;
+    for number in differing(db, from)? {
+        let Some(mut other) = punches::find(from, number)? else { continue };
         match (twin(db, &other)?, &other.void_reason) {
             (Some(mut own), Some(reason)) if own.void_reason.is_none() => {
                 punches::void(db, &mut own, reason, longest_shift)?;
@@ -99,6 +99,26 @@ fn merge_punches(db: &Connection, from: &Connection, longest_shift: SignedDurati
         }
     }
     Ok(added)
+}
+
+/// The numbers of the punches in `from` that `db` may lack or not have voided. A backup shares nearly all its punches
+/// and their numbers with the store, so one pass over both spares a search for each.
+fn differing(db: &Connection, from: &Connection) -> Result<Vec<i64>> {
+    const SQL: &str = "SELECT number, uid, void_reason IS NOT NULL FROM punches ORDER BY number";
+    let brief = |row: &Row| <(i64, [u8; 16], bool)>::try_from(row);
+    let (mut own, mut others) = (db.prepare(SQL)?, from.prepare(SQL)?);
+    let mut own = own.query_map([], brief)?;
+    let (mut next, mut numbers) = (own.next().transpose()?, Vec::new());
+    for other in others.query_map([], brief)? {
+        let (number, uid, voided) = other?;
+        while next.is_some_and(|(own_number, ..)| own_number < number) {
+            next = own.next().transpose()?;
+        }
+        if !next.is_some_and(|(_, own_uid, own_voided)| own_uid == uid && (own_voided || !voided)) {
+            numbers.push(number);
+        }
+    }
+    Ok(numbers)
 }
 
 /// The same punch in `db`, where an earlier merge may have moved it within its second.

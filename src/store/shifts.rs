@@ -12,22 +12,23 @@ use crate::attendance::{PersonId, Punch, Shift};
 
 pub fn insert(db: &Connection, shift: &Shift) -> Result<()> {
     let (first, second) = (&shift.first, shift.second.as_ref().map(|punch| punch.number));
-    let values = params![Seconds(first.at), first.number, second, first.person, shift.minutes(), shift.unsettled()];
+    let values = params![first.place, first.number, second, first.person, shift.minutes(), shift.unsettled()];
     run(db, "INSERT INTO shifts VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
 }
 
 pub(super) fn remove_started_by(db: &Connection, punch: &Punch) -> Result<()> {
-    run(db, "DELETE FROM shifts WHERE start = ? AND first = ?", params![Seconds(punch.at), punch.number]).map(drop)
+    run(db, "DELETE FROM shifts WHERE start = ? AND first = ?", params![punch.place, punch.number]).map(drop)
 }
 
 /// Every shift, joined to its first punch `a`.
 const EVERYONES: &str = "shifts s CROSS JOIN punches a ON a.number = s.first";
 
 /// The same rows, reached through one person's punches.
-const ONE_PERSONS: &str = "punches a CROSS JOIN shifts s ON s.start = a.at AND s.first = a.number";
+const ONE_PERSONS: &str = "punches a CROSS JOIN shifts s ON s.start = a.place AND s.first = a.number";
 
-/// The latest that a punch's place can be after its time: the upper limit of the longest shift, and an hour.
-const PLACE_LEAD_SECONDS: i64 = 73 * 3600;
+fn places(span: &Range<Timestamp>) -> [i64; 2] {
+    [span.start, span.end].map(Timestamp::as_millisecond)
+}
 
 fn query(tables: &str, filter: &str) -> String {
     let (first, second) = (columns("a"), columns("b"));
@@ -46,14 +47,13 @@ pub fn each(
     person: Option<&PersonId>,
     mut visit: impl FnMut(Shift) -> Result<()>,
 ) -> Result<()> {
-    let (start, end) = (Seconds(span.start), Seconds(span.end));
+    let [start, end] = places(span);
     let (sql, values) = match person {
-        None => (query(EVERYONES, "s.start >= ?1 AND s.start < ?2 ORDER BY s.start, s.first"), params![start, end]),
-        Some(_) => {
-            let filter = "a.person = ?3 AND a.place >= ?1 * 1000 AND a.place < (?2 + ?4) * 1000
-                          AND +a.at >= ?1 AND +a.at < ?2 ORDER BY a.place";
-            (query(ONE_PERSONS, filter), params![start, end, person, PLACE_LEAD_SECONDS])
-        }
+        None => (query(EVERYONES, "s.start >= ? AND s.start < ? ORDER BY s.start, s.first"), params![start, end]),
+        Some(id) => (
+            query(ONE_PERSONS, "a.place >= ? AND a.place < ? AND a.person = ? ORDER BY a.place"),
+            params![start, end, *id],
+        ),
     };
     db.prepare_cached(&sql)?.query_map(values, shift)?.try_for_each(|shift| visit(shift?))
 }
@@ -66,9 +66,9 @@ pub fn each_length(
 ) -> Result<()> {
     let sql = "SELECT start, person, minutes FROM shifts WHERE start >= ? AND start < ? ORDER BY start";
     let mut statement = db.prepare_cached(sql)?;
-    let mut found = statement.query([Seconds(span.start), Seconds(span.end)])?;
+    let mut found = statement.query(places(span))?;
     while let Some(row) = found.next()? {
-        visit(row.get::<_, Seconds>(0)?.0, row.get_ref(1)?.as_str()?, row.get(2)?);
+        visit(Timestamp::from_millisecond(row.get(0)?)?, row.get_ref(1)?.as_str()?, row.get(2)?);
     }
     Ok(())
 }
@@ -85,9 +85,7 @@ pub fn open(db: &Connection, span: &Range<Timestamp>) -> Result<Vec<(PersonId, S
         "SELECT a.person, name, a.at FROM {UNSETTLED} CROSS JOIN people ON people.id = a.person
          WHERE unsettled AND s.start < ?2 AND {OPEN}"
     );
-    rows(db, &sql, [Seconds(span.start), Seconds(span.end)], |row| {
-        Ok((row.get(0)?, row.get(1)?, row.get::<_, Seconds>(2)?.0))
-    })
+    rows(db, &sql, places(span), |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Seconds>(2)?.0)))
 }
 
 /// The latest unsettled shifts of `span`, newest first, apart from those that opened from `open_from` on and still run.
@@ -102,6 +100,7 @@ pub fn unsettled(
         "unsettled AND s.start >= ?2 AND s.start < ?3 AND (?4 IS NULL OR a.person = ?4)
          AND (a.clock_jump OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?5"
     );
-    let values = params![Seconds(open_from), Seconds(span.start), Seconds(span.end), person, limit];
+    let [start, end] = places(span);
+    let values = params![open_from.as_millisecond(), start, end, person, limit];
     rows(db, &query(UNSETTLED, &filter), values, shift)
 }

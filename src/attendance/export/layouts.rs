@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
@@ -42,8 +41,8 @@ pub fn shift(sheet: &mut Sheet, row: &ShiftRow, zone: &TimeZone) -> Result<()> {
 pub struct PunchList {
     /// Frappe's name for this desk. ZKTeco's layout has none.
     device: Option<String>,
-    /// Punches that a shift yet to come may precede, by time and number.
-    waiting: BTreeMap<(Timestamp, i64), Punch>,
+    /// Punches that a shift yet to come may precede, by place and number.
+    waiting: BTreeMap<(i64, i64), Punch>,
 }
 
 impl PunchList {
@@ -56,15 +55,14 @@ impl PunchList {
     }
 
     pub fn write(&mut self, sheet: &mut Sheet, shift: Shift, zone: &TimeZone) -> Result<()> {
-        let start = shift.first.at;
-        // An out from after a clock jump stays after its in.
+        let start = shift.first.place;
         let punches = [shift.first].into_iter().chain(shift.second);
-        self.waiting.extend(punches.map(|punch| ((punch.at.max(start), punch.number), punch)));
+        self.waiting.extend(punches.map(|punch| ((punch.place, punch.number), punch)));
         self.flush(sheet, start, zone)
     }
 
-    /// Writes the waiting punches from before `end`.
-    pub fn flush(&mut self, sheet: &mut Sheet, end: Timestamp, zone: &TimeZone) -> Result<()> {
+    /// Writes the waiting punches placed before `end`.
+    pub fn flush(&mut self, sheet: &mut Sheet, end: i64, zone: &TimeZone) -> Result<()> {
         while let Some(next) = self.waiting.first_entry().filter(|next| next.key().0 < end) {
             let punch = next.remove();
             let (person, time) = (Cell::Text(punch.person.as_str()), Cell::Time(zone.to_datetime(punch.at)));

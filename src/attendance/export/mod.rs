@@ -110,7 +110,7 @@ impl<'a> ShiftWriter<'a> {
 
     pub fn finish(mut self) -> Result<Exported> {
         if let Layout::Punches(list) = &mut self.layout {
-            list.flush(&mut self.sheet, jiff::Timestamp::MAX, self.zone)?;
+            list.flush(&mut self.sheet, i64::MAX, self.zone)?;
         }
         Ok(Exported { rows: self.sheet.finish()?, ..self.exported })
     }

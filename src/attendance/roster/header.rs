@@ -45,19 +45,22 @@ impl Columns {
         let headed = |headings| matching(&|key| among(headings, key) || of_worker(headings, key));
         let best = |ranks: Vec<Vec<usize>>| ranks.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
 
+        let (first, last, plain) = (headed(FIRST_NAME), headed(LAST_NAME), headed(NAME));
+        let worker = matching(&|key| among("employee person worker mitarbeiter", key));
         let id = best(vec![
             matching(&|key| of_worker(NUMBER, key) || among(OTHER_ID, key)),
             headed("id"),
             headed(LESSER_ID),
+            // Beside a name column, as in this program's exports and Frappe's.
+            if plain.is_empty() { Vec::new() } else { worker.clone() },
             headed(NUMBER),
         ]);
-        let (first, last, plain) = (headed(FIRST_NAME), headed(LAST_NAME), headed(NAME));
         let name = match (headed(FULL_NAME), first.is_empty(), last.is_empty(), plain.is_empty()) {
             (full, ..) if !full.is_empty() => vec![full],
             (_, false, true, false) => vec![first, plain],
             (_, true, false, false) => vec![plain, last],
             (_, _, _, false) => vec![plain],
-            (_, true, true, true) => vec![matching(&|key| among("employee person worker mitarbeiter", key))],
+            (_, true, true, true) => vec![worker],
             _ => vec![first, headed(MIDDLE_NAME), last],
         };
         let name: Vec<_> = name.into_iter().filter(|part| !part.is_empty()).collect();

@@ -7,8 +7,10 @@ mod site;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use unicode_width::UnicodeWidthStr;
 
 use super::{Answer, Context};
+use crate::attendance::calendar;
 use crate::desk::{Actor, Desk, Period, PersonId};
 
 #[derive(clap::Subcommand)]
@@ -51,6 +53,9 @@ pub struct Selection {
     /// The last day, which is included
     #[arg(long, value_name = "DAY")]
     to: Option<String>,
+    /// A whole month, such as 2027-03, this or last
+    #[arg(long, conflicts_with_all = ["from", "to"])]
+    month: Option<String>,
     /// Only this person
     #[arg(long, value_name = "ID")]
     person: Option<PersonId>,
@@ -85,12 +90,14 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
 
 impl Office<'_> {
     fn period(&self, selection: &Selection) -> Result<Period> {
+        if let Some(month) = &selection.month {
+            return calendar::parse_month(month, self.desk.day_of(self.now));
+        }
         let day = |text: &Option<String>| text.as_ref().map(|text| self.desk.parse_day(text, self.now)).transpose();
         Ok(Period { from: day(&selection.from)?, to: day(&selection.to)? })
     }
 
     fn who_column(&self) -> Result<WhoColumn> {
-        use unicode_width::UnicodeWidthStr;
         let people = self.desk.people("")?;
         let id = people.iter().map(|person| person.id.as_str().width()).fold("Id".len(), usize::max);
         let name = people.iter().map(|person| person.name.width()).fold("Name".len(), usize::max);
@@ -113,7 +120,7 @@ impl WhoColumn {
     }
 
     fn cell(&self, id: &str, name: &str) -> String {
-        let pad = |text, width: usize| " ".repeat(width.saturating_sub(unicode_width::UnicodeWidthStr::width(text)));
+        let pad = |text: &str, width: usize| " ".repeat(width.saturating_sub(text.width()));
         format!("{id}{}  {name}{}", pad(id, self.id), pad(name, self.name))
     }
 }

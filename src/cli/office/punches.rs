@@ -154,6 +154,12 @@ impl Office<'_> {
         if punch.typed && punch.at > self.now {
             warn("note that this time is in the future");
         }
+        let day = self.desk.day_of(punch.at);
+        let shifts = self.desk.shifts(Period::days(day, day), Some(&punch.person), self.now)?;
+        if punch.direction == Direction::Out && shifts.iter().any(|row| row.shift.first.number == punch.number) {
+            let longest = self.desk.settings().longest_shift_hours;
+            warn(format_args!("there is no in within the {longest} hours before this out, so it adds no hours"));
+        }
         let same_way = |next: &desk::Punch| {
             next.direction == punch.direction && punch.runs_at(next.at, self.desk.settings().longest_shift())
         };

@@ -38,8 +38,7 @@ fn check_shifts(desk: &Desk) -> usize {
     let afresh = pair(counting, desk.settings().longest_shift());
     for person in [None, Some(&ada())] {
         let rows = desk.shifts(Period::default(), person, Timestamp::now()).unwrap();
-        let mut stored: Vec<Shift> = rows.into_iter().map(|row| row.shift).collect();
-        stored.sort_by_key(|shift| shift.first.place);
+        let stored: Vec<Shift> = rows.into_iter().map(|row| row.shift).collect();
         assert_eq!(stored, afresh);
     }
     punches.len()

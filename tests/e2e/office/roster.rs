@@ -22,7 +22,8 @@ fn roster(site: &Site) -> Vec<String> {
 fn every_way_of_saving_gives_the_same_people() {
     let clean = "id,name\n007,Ada Lovelace\n12,Július Bačo\n";
     let utf16 = |text: String| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [Vec<u8>; 12] = [
+    let files: [Vec<u8>; 13] = [
+        "No,Employee,Employee Name\n1,007,Ada Lovelace\n2,12,Július Bačo\n".into(),
         clean.into(),
         format!("\u{feff}{}", clean.replace(',', ";").replace('\n', "\r\n")).into(),
         format!("sep=^\r{}", clean.replace(',', "^").replace('\n', "\r")).into(),
@@ -133,4 +134,5 @@ fn people_are_added_renamed_and_found() {
     assert_eq!(site.json(["punch", "e1"])[0]["person"], "E1");
     site.run(["people", "show", "E1"]).exits(0).says("Consent: never given").says("open");
     site.run(["punch", "E2"]).exits(2).says("nobody has the id E2");
+    site.run(["punch", "Ada"]).exits(2).says("Ada Lovelace has the id 007");
 }

@@ -38,7 +38,7 @@ fn the_punch_after_a_forgotten_out_is_an_in() {
 fn the_longest_shift_is_sixteen_hours_and_changing_it_leaves_history_alone() {
     let site = berlin();
     enter(&site, &["2021-03-01 06:00", "2021-03-01 22:00", "2021-03-02 06:00"]);
-    site.json(["punch", "007", "--out", "--at", "2021-03-02 22:00:01"]);
+    site.run(["punch", "007", "--out", "--at", "2021-03-02 22:00:01"]).exits(0).says("adds no hours");
     let expected = ["2021-03-01 960", "2021-03-02 null missing_out", "2021-03-02 null missing_in"];
     assert_eq!(shifts(&site), expected);
     site.json(["settings", "longest_shift_hours", "8"]);
@@ -55,6 +55,8 @@ fn a_night_shift_belongs_to_the_day_it_starts() {
     assert_eq!(shifts(&site), ["2021-07-13 760", "2021-07-14 null missing_out"]);
     assert_eq!(site.json(["report", "--from", "2021-07-13", "--to", "2021-07-13"])[0]["minutes"], 760);
     assert_eq!(site.json(["report", "--from", "2021-07-14"]).len(), 1);
+    let months = ["2021-06", "2021-07", "July 2021"].map(|month| site.json(["report", "--month", month]).len());
+    assert_eq!(months, [0, 2, 2]);
 }
 
 #[test]
@@ -112,10 +114,10 @@ fn a_clock_that_jumps_back_keeps_the_order_and_is_flagged() {
     let ways =
         ["09:00", "08:45", "08:50", "17:00"].map(|at| show_hand(&desk, &format!("2021-03-01 {at}")).punch.direction);
     assert_eq!(ways, [Direction::In, Direction::Out, Direction::In, Direction::Out]);
-    assert_eq!(shifts(&site), ["2021-03-01 0 clock_jump", "2021-03-01 490 clock_jump"]);
-    assert_eq!(site.json(["report", "--attention"]).len(), 2);
-    site.json(["correct", "3", "--reason", "checked"]);
+    assert_eq!(shifts(&site), ["2021-03-01 0 clock_jump", "2021-03-01 490"]);
     assert_eq!(site.json(["report", "--attention"]).len(), 1);
+    site.json(["correct", "2", "--reason", "checked"]);
+    assert!(site.json(["report", "--attention"]).is_empty());
 }
 
 #[test]
