@@ -2,24 +2,33 @@
 
 use glam::Vec2;
 
+use super::MOST_MISFIT;
 use super::contour::Contour;
 use crate::hand::pose::Pose;
 
 /// How far along the contour, in pixels, a fingertip is looked at from. Each suits fingers about half as wide.
 const REACHES: [i32; 5] = [6, 10, 16, 26, 42];
 /// The contour turns at a fingertip so sharply that the chord is at most this share of the arc.
-const TIP_CHORD: f32 = 0.6;
+const TIP_CHORD: f32 = 0.65;
+/// A fingertip encloses at least this share of the reach squared. The walls of a narrow gap enclose nothing.
+const TIP_AREA: f32 = 0.25;
 /// Bumps between fingers, such as pegs and rings, that one reading may pass over.
 const MOST_SKIPPED: usize = 3;
 /// The least distance between the outer webs, in pixels.
 const LEAST_SPAN: f32 = 8.0;
 
 /// Mean and spread of each finger's length in spans, index first. Measured on open hands.
-const LENGTHS: [(f32, f32); 4] = [(1.55, 0.2), (1.65, 0.2), (1.55, 0.2), (1.25, 0.2)];
+const LENGTHS: [(f32, f32); 4] = [(1.42, 0.2), (1.62, 0.2), (1.5, 0.2), (1.13, 0.2)];
 /// Mean and spread of each finger's angle in radians, toward the little finger's side.
-const ANGLES: [(f32, f32); 4] = [(-0.37, 0.17), (-0.18, 0.14), (-0.03, 0.14), (0.25, 0.22)];
+const ANGLES: [(f32, f32); 4] = [(-0.38, 0.19), (-0.23, 0.14), (-0.11, 0.14), (0.12, 0.24)];
 /// Mean and spread of each finger's width in spans.
 const WIDTHS: [(f32, f32); 4] = [(0.39, 0.07), (0.39, 0.07), (0.37, 0.07), (0.34, 0.07)];
+/// From between two fingertips to their web, in spans.
+const GAP_DEPTHS: [f32; 3] = [1.48, 1.52, 1.3];
+/// A gap with less than this share of its expected depth is bridged.
+const OPEN_GAP: f32 = 0.8;
+/// What each bridged gap adds to the misfit.
+const BRIDGED: f32 = 10.0;
 /// What a missing thumb adds to the misfit.
 const NO_THUMB: f32 = 8.0;
 
@@ -39,11 +48,13 @@ pub fn read(contour: &Contour) -> Option<Reading> {
     }
     let tip = |number: usize| tips[number % count] + (number / count) as i32 * contour.len();
     let reach = (3 + MOST_SKIPPED).min(count - 1);
+    let gaps_from = |from: usize| {
+        (1..=(1 + MOST_SKIPPED).min(count - 3)).filter_map(|ahead| Some((ahead, Gap::between(contour, tip(from), tip(from + ahead))?))).collect()
+    };
+    let gaps: Vec<Vec<(usize, Gap)>> = (0..count).map(gaps_from).collect();
     let mut best: Option<Reading> = None;
     for first in 0..count {
-        let gaps = |from: usize| {
-            (from + 1..=first + reach).filter_map(move |to| Some((to, Gap::between(contour, tip(from), tip(to))?)))
-        };
+        let gaps = |from: usize| gaps[from % count].iter().map(move |&(ahead, gap)| (from + ahead, gap)).filter(|&(to, _)| to <= first + reach);
         for (second, a) in gaps(first) {
             for (third, b) in gaps(second) {
                 for (_, c) in gaps(third) {
@@ -62,28 +73,28 @@ pub fn read(contour: &Contour) -> Option<Reading> {
 fn fingertips(contour: &Contour) -> Vec<i32> {
     let mut tips: Vec<i32> = Vec::new();
     for reach in REACHES.into_iter().rev().filter(|reach| reach * 12 < contour.len()) {
-        let mut sharpest: Option<(i32, f32)> = None;
-        let step = (reach / 8).max(1);
-        for index in (0..contour.len() + reach).step_by(step as usize) {
-            let (before, point, after) = (contour.at(index - reach), contour.at(index), contour.at(index + reach));
-            let narrow = before.distance_squared(after) < (TIP_CHORD * 2.0 * reach as f32).powi(2);
-            let (near_before, near_after) = (contour.at(index - reach / 2), contour.at(index + reach / 2));
-            if narrow && (point - near_before).perp_dot(near_after - point) > 0.0 {
-                let height = point.distance_squared(before.midpoint(after));
-                if sharpest.is_none_or(|(_, highest)| height > highest) {
-                    sharpest = Some((index, height));
-                }
-            } else if let Some((tip, _)) = sharpest.take() {
-                let apart =
-                    |other: i32| (other - tip).rem_euclid(contour.len()).min((tip - other).rem_euclid(contour.len()));
-                if tips.iter().all(|&other| apart(other) > reach) {
-                    tips.push(tip % contour.len());
-                }
+        let indices = (0..contour.len()).step_by((reach as usize / 6).max(1));
+        let mut peaks: Vec<_> = indices.filter_map(|index| Some((index, peak_height(contour, index, reach)?))).collect();
+        peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
+        for (peak, _) in peaks {
+            if tips.iter().all(|tip| (reach + 1..contour.len() - reach).contains(&(tip - peak).abs())) {
+                tips.push(peak);
             }
         }
     }
     tips.sort_unstable();
     tips
+}
+
+/// How far the contour at `index` stands out from its points `reach` to either side, if it does so like a finger.
+fn peak_height(contour: &Contour, index: i32, reach: i32) -> Option<f32> {
+    let (before, after) = (contour.at(index - reach), contour.at(index + reach));
+    if before.distance_squared(after) > (TIP_CHORD * 2.0 * reach as f32).powi(2) {
+        return None;
+    }
+    let arc = [-2, -1, 0, 1, 2, 3].map(|third| contour.at(index + third * reach / 3) - before);
+    let area = arc.windows(2).map(|pair| pair[0].perp_dot(pair[1])).sum::<f32>() / 2.0;
+    (area > TIP_AREA * (reach * reach) as f32).then(|| contour.at(index).distance(before.midpoint(after)))
 }
 
 /// The stretch of contour from one fingertip down to a web and up to the next, as indices.
@@ -104,7 +115,9 @@ impl Gap {
         }
         let depth = |index: i32| contour.at(index).distance(start) + contour.at(index).distance(end);
         let margin = (to - from) / 5;
-        let (web, depth) = highest(from + margin..=to - margin, depth)?;
+        let stride = (to - from) / 24 + 1;
+        let (near, _) = highest((from + margin..=to - margin).step_by(stride as usize), depth)?;
+        let (web, depth) = highest(near - stride..=near + stride, depth)?;
         let detour = (to - from) as f32 / depth - 1.0;
         let inward = (contour.at(web) - start).perp_dot(end - contour.at(web)) < 0.0;
         (inward && detour < 0.8).then_some(Gap { from, web, to, detour })
@@ -126,9 +139,26 @@ fn walk(contour: &Contour, tip: i32, step: i32, distance: f32) -> Vec2 {
     points.find(|point| point.distance(origin) >= distance).unwrap_or(origin)
 }
 
+/// The three webs. Where a ring or touching fingers bridge a gap, its web is guessed from the deepest gap.
+fn deepened(contour: &Contour, gaps: [Gap; 3]) -> [Vec2; 3] {
+    let mouths = gaps.map(|gap| contour.at(gap.from).midpoint(contour.at(gap.to)));
+    let spans = [0, 1, 2].map(|gap| mouths[gap].distance(contour.at(gaps[gap].web)) / GAP_DEPTHS[gap]);
+    let span = spans.into_iter().fold(0.0, f32::max);
+    [0, 1, 2].map(|gap| {
+        let Gap { from, web, to, .. } = gaps[gap];
+        if spans[gap] > OPEN_GAP * span {
+            return contour.at(web);
+        }
+        let up = (from - web).abs().min((to - web).abs()) * 2 / 3;
+        let down = (contour.at(web) - contour.at(web - up).midpoint(contour.at(web + up))).normalize_or_zero();
+        contour.at(web) + down * (span - spans[gap]) * GAP_DEPTHS[gap]
+    })
+}
+
 /// Reads three gaps as those from the index finger to the little finger, which lie `step` along the contour.
 fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Option<Reading> {
-    let webs = gaps.map(|gap| contour.at(gap.web));
+    let seen = gaps.map(|gap| contour.at(gap.web));
+    let webs = deepened(contour, gaps);
     let across = webs[2] - webs[0];
     if across.length() < LEAST_SPAN {
         return None;
@@ -138,9 +168,10 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
     let score = |value: f32, (mean, spread): (f32, f32)| ((value - mean) / spread).powi(2);
 
     let middle_web = local(webs[1] - webs[0]);
-    let mut misfit = score(middle_web.x, (0.5, 0.06)) + score(middle_web.y, (0.12, 0.1));
+    let mut misfit = score(middle_web.x, (0.48, 0.05)) + score(middle_web.y, (0.12, 0.1));
     misfit += gaps.iter().map(|gap| score(gap.detour, (0.08, 0.1))).sum::<f32>();
-    if misfit > 60.0 {
+    misfit += BRIDGED * (0..3).filter(|&gap| webs[gap] != seen[gap]).count() as f32;
+    if misfit > MOST_MISFIT {
         return None;
     }
 
@@ -150,7 +181,8 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
     let mut lengths = [0.0; 4];
     for (finger, tip) in tips.into_iter().enumerate() {
         let (before, after) = (webs[finger.saturating_sub(1)], webs[finger.min(2)]);
-        let depth = contour.at(tip).distance(before).min(contour.at(tip).distance(after));
+        let depth = [finger.saturating_sub(1), finger.min(2)].map(|gap| contour.at(tip).distance(seen[gap]));
+        let depth = depth[0].min(depth[1]);
         let sides = |share: f32| [-1, 1].map(|way| walk(contour, tip, way, depth * share));
         let ([high_left, high_right], [low_left, low_right]) = (sides(0.3), sides(0.7));
         let (high, low) = (high_left.midpoint(high_right), low_left.midpoint(low_right));
@@ -167,6 +199,10 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
     }
     misfit += score(lengths[0] - lengths[3], (0.3, 0.15));
 
+    if misfit > MOST_MISFIT {
+        return None;
+    }
+
     let thumbs = all_tips.iter().filter_map(|&thumb| {
         let arc = ((tips[0] - thumb) * step).rem_euclid(contour.len());
         let place = local(contour.at(thumb) - webs[0]);
@@ -175,10 +211,10 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
         });
         let web = contour.at(web.filter(|_| (arc as f32) < 7.0 * across.length())?.0);
         let web_place = local(web - webs[0]);
-        let misfit = score(place.x, (-1.7, 0.6))
-            + score(place.y, (-0.7, 0.6))
-            + score(web_place.x, (-0.75, 0.3))
-            + score(web_place.y, (-1.1, 0.35));
+        let misfit = score(place.x, (-1.4, 0.45))
+            + score(place.y, (-0.75, 0.55))
+            + score(web_place.x, (-0.34, 0.2))
+            + score(web_place.y, (-1.05, 0.25));
         (misfit < 2.0 * NO_THUMB).then_some((contour.at(thumb), web, misfit / 2.0))
     });
     let thumb = thumbs.min_by(|a, b| a.2.total_cmp(&b.2));
