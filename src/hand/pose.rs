@@ -1,61 +1,63 @@
-//! The key points of a hand, and the regions that follow from them.
+//! A first guess at where a hand's parts lie. Both finders end here, and share all that follows.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
-use super::{Region, Side};
+use super::Region;
+use super::landmarks::Landmarks;
 
-/// From the middle of the outer webs to the palm's centre, in spans.
-const PALM_DEPTH: f32 = 0.85;
-/// The palm square's side, in spans.
-const PALM_SIDE: f32 = 1.25;
-/// A finger region's width, in spans.
-const FINGER_WIDTH: f32 = 0.3;
+/// From the square on the wrist and the knuckles to the outline's palm square: the median over 820 pictures.
+const KNUCKLES_TO_PALM: Vec4 = Vec4::new(-0.083, 0.137, -0.387, 0.206);
+/// How far the skin reaches beyond a fingertip's landmark, in lengths of the last bone. The median of 350 pictures.
+const BEYOND_TIP: f32 = 0.3;
+/// Where a finger leaves the palm, as a share of its first bone.
+const BASE_ON_BONE: f32 = 0.45;
 
-/// Where a hand's key points lie. Its span is the distance between the first and last of `webs`.
 #[derive(Clone, Copy, Debug)]
 pub struct Pose {
-    /// Between index and middle, middle and ring, and ring and little finger.
-    pub webs: [Vec2; 3],
+    pub palm: Region,
+    pub thumb: Option<Digit>,
     /// Index to little finger.
-    pub tips: [Vec2; 4],
-    pub bases: [Vec2; 4],
-    /// The thumb's tip and its web.
-    pub thumb: Option<[Vec2; 2]>,
+    pub fingers: [Digit; 4],
+}
+
+/// The axis of a finger or thumb.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Digit {
+    pub base: Vec2,
+    pub tip: Vec2,
+}
+
+impl Digit {
+    pub fn length(&self) -> f32 {
+        self.base.distance(self.tip)
+    }
+
+    /// The direction in which it points.
+    pub fn axis(&self) -> Vec2 {
+        (self.tip - self.base).normalize_or(Vec2::NEG_Y)
+    }
 }
 
 impl Pose {
-    pub fn map(&self, place: impl Fn(Vec2) -> Vec2) -> Pose {
+    pub fn of(landmarks: &Landmarks) -> Pose {
+        let points = &landmarks.points;
+        let knuckles = (points[5] + points[9] + points[13] + points[17]) / 4.0;
+        let along = points[0] - knuckles;
+        let across = along.perp() * along.perp_dot(points[17] - points[5]).signum();
+        let digit = |first: usize| Digit {
+            base: points[first].lerp(points[first + 1], BASE_ON_BONE),
+            tip: points[first + 2].lerp(points[first + 3], 1.0 + BEYOND_TIP),
+        };
         Pose {
-            webs: self.webs.map(&place),
-            tips: self.tips.map(&place),
-            bases: self.bases.map(&place),
-            thumb: self.thumb.map(|thumb| thumb.map(&place)),
+            palm: Region { centre: knuckles + along / 5.0, across, along }.moved(KNUCKLES_TO_PALM),
+            thumb: Some(Digit { base: points[2].midpoint(points[3]), ..digit(1) }),
+            fingers: [5, 9, 13, 17].map(digit),
         }
     }
 
-    fn across(&self) -> Vec2 {
-        self.webs[2] - self.webs[0]
-    }
-
-    pub fn side(&self) -> Side {
-        // A right palm with its fingers up shows its thumb on the viewer's right.
-        if self.across().perp_dot(self.bases[1] - self.tips[1]) < 0.0 { Side::Right } else { Side::Left }
-    }
-
-    /// `across` turned a quarter toward the wrist.
-    fn turned(&self, across: Vec2) -> Vec2 {
-        if self.side() == Side::Left { across.perp() } else { -across.perp() }
-    }
-
-    pub fn palm(&self) -> Region {
-        let (across, along) = (self.across(), self.turned(self.across()));
-        let centre = self.webs[0].midpoint(self.webs[2]) + along * PALM_DEPTH;
-        Region { centre, across: across * PALM_SIDE, along: along * PALM_SIDE }
-    }
-
-    pub fn finger(&self, finger: usize) -> Region {
-        let along = self.bases[finger] - self.tips[finger];
-        let across = -self.turned(along.normalize_or_zero()) * self.across().length() * FINGER_WIDTH;
-        Region { centre: self.tips[finger].midpoint(self.bases[finger]), across, along }
+    /// The same pose in another picture's pixels.
+    pub fn map(&self, place: impl Fn(Vec2) -> Vec2) -> Pose {
+        let digit = |digit: Digit| Digit { base: place(digit.base), tip: place(digit.tip) };
+        Pose { palm: self.palm.map(&place), thumb: self.thumb.map(digit), fingers: self.fingers.map(digit) }
     }
 }

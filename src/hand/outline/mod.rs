@@ -4,7 +4,9 @@ mod contour;
 mod cue;
 mod shape;
 
-use glam::Vec2;
+use std::cell::OnceCell;
+use std::iter;
+
 use image::GrayImage;
 use imageproc::contrast::otsu_level;
 
@@ -12,54 +14,85 @@ use super::pose::Pose;
 use super::shrunk::Shrunk;
 use cue::Cue;
 
-/// A reading with less misfit ends the search.
-const CLEAN_MISFIT: f32 = 22.0;
-/// A reading with more misfit is not a hand.
-const MOST_MISFIT: f32 = 50.0;
+/// A reading with less misfit is worth a look before any other threshold is tried.
+const CLEAN_MISFIT: f32 = 25.0;
 /// The contour of the smallest hand looked for, in pixels of the shrunk picture.
 const SHORTEST_CONTOUR: usize = 150;
 /// Levels tried across each cue's range when Otsu's level shows no clean hand.
 const SWEEP_LEVELS: usize = 16;
+/// How many of the sweep's readings are offered.
+const MOST_OFFERED: usize = 8;
+
+/// One way to part a picture into skin and background.
+#[derive(Clone, Copy)]
+pub struct Threshold {
+    cue: Cue,
+    level: u8,
+}
 
 /// A hand read from a contour, in the pixels of the whole picture.
 pub struct Outlined {
     pub pose: Pose,
-    pub contour: Vec<Vec2>,
-    pub misfit: f32,
+    pub threshold: Threshold,
+    misfit: f32,
 }
 
-/// The most hand-like outline in the picture.
-pub fn find(shrunk: &Shrunk) -> Option<Outlined> {
-    let mut best: Option<Outlined> = None;
-    let mut planes = Vec::new();
-    let mut is_clean = |plane: &GrayImage, level: u8| {
-        best =
-            best.take().into_iter().chain(at_level(shrunk, plane, level)).min_by(|a, b| a.misfit.total_cmp(&b.misfit));
-        best.as_ref().is_some_and(|best| best.misfit < CLEAN_MISFIT)
-    };
-    for cue in Cue::ALL {
-        let plane = cue.of(&shrunk.picture);
-        if is_clean(&plane, otsu_level(&plane)) {
-            return best;
-        }
-        planes.push(plane);
+impl Outlined {
+    /// Whether the shape alone leaves no doubt that this is a hand.
+    pub fn is_clean(&self) -> bool {
+        self.misfit < CLEAN_MISFIT
     }
-    for plane in &planes {
-        let (low, high) = plane.iter().fold((255, 0), |(low, high), &value| (value.min(low), value.max(high)));
-        for level in (low..high).step_by((usize::from(high - low) / SWEEP_LEVELS).max(2)).skip(1) {
-            is_clean(plane, level);
-        }
-    }
-    best
 }
 
-fn at_level(shrunk: &Shrunk, plane: &GrayImage, level: u8) -> Option<Outlined> {
-    let contours = contour::trace(plane, level, SHORTEST_CONTOUR);
-    let readings = contours.iter().filter_map(|contour| Some((contour, shape::read(contour)?)));
-    let (contour, reading) = readings.min_by(|a, b| a.1.misfit.total_cmp(&b.1.misfit))?;
-    (reading.misfit < MOST_MISFIT).then(|| Outlined {
-        pose: reading.pose.map(|point| point * shrunk.factor),
-        contour: contour.0.iter().map(|&point| point * shrunk.factor).collect(),
-        misfit: reading.misfit,
-    })
+/// The search of one picture. Its work is done as readings are asked for.
+pub struct Search<'a> {
+    shrunk: &'a Shrunk,
+    planes: [OnceCell<GrayImage>; Cue::ALL.len()],
+}
+
+impl Search<'_> {
+    pub fn of(shrunk: &Shrunk) -> Search<'_> {
+        Search { shrunk, planes: Default::default() }
+    }
+
+    /// The clean hands at Otsu's level of each cue, which is all that a plain background needs.
+    pub fn quick(&self) -> impl Iterator<Item = Outlined> {
+        let otsu = |cue| Threshold { cue, level: otsu_level(self.plane(cue)) };
+        Cue::ALL.into_iter().flat_map(move |cue| self.at(otsu(cue))).filter(Outlined::is_clean)
+    }
+
+    /// The most hand-like readings at any level of any cue, best first.
+    pub fn sweep(&self) -> impl Iterator<Item = Outlined> {
+        let all = iter::once_with(|| {
+            let mut all: Vec<_> =
+                Cue::ALL.into_iter().flat_map(|cue| self.levels(cue)).flat_map(|at| self.at(at)).collect();
+            all.sort_by(|a, b| a.misfit.total_cmp(&b.misfit));
+            all
+        });
+        all.flatten().take(MOST_OFFERED)
+    }
+
+    /// The readings at one threshold, largest first.
+    pub fn at(&self, threshold: Threshold) -> Vec<Outlined> {
+        let contours = contour::trace(self.plane(threshold.cue), threshold.level, SHORTEST_CONTOUR);
+        let outlined = |shape::Reading { pose, misfit }| Outlined {
+            pose: pose.map(|point| self.shrunk.in_whole(point)),
+            threshold,
+            misfit,
+        };
+        let mut hands: Vec<_> = contours.iter().filter_map(shape::read).map(outlined).collect();
+        hands.sort_by(|a, b| b.pose.palm.size().total_cmp(&a.pose.palm.size()));
+        hands
+    }
+
+    fn levels(&self, cue: Cue) -> impl Iterator<Item = Threshold> {
+        let (low, high) =
+            self.plane(cue).iter().fold((255, 0), |(low, high), &value| (value.min(low), value.max(high)));
+        let step = usize::from(high.saturating_sub(low)) / SWEEP_LEVELS;
+        (low..high).step_by(step.max(2)).skip(1).map(move |level| Threshold { cue, level })
+    }
+
+    fn plane(&self, cue: Cue) -> &GrayImage {
+        self.planes[cue as usize].get_or_init(|| cue.of(&self.shrunk.picture))
+    }
 }

@@ -1,10 +1,12 @@
 //! Reads a contour as a hand: finds its fingertips and webs, and says how unlike a hand they lie.
+//!
+//! A span is the distance from the web between index and middle finger to the one between ring and little finger.
 
 use glam::Vec2;
 
-use super::MOST_MISFIT;
 use super::contour::Contour;
-use crate::hand::pose::Pose;
+use crate::hand::Region;
+use crate::hand::pose::{Digit, Pose};
 
 /// How far along the contour, in pixels, a fingertip is looked at from. Each suits fingers about half as wide.
 const REACHES: [i32; 5] = [6, 10, 16, 26, 42];
@@ -23,6 +25,12 @@ const LENGTHS: [(f32, f32); 4] = [(1.42, 0.2), (1.62, 0.2), (1.5, 0.2), (1.13, 0
 const ANGLES: [(f32, f32); 4] = [(-0.38, 0.19), (-0.23, 0.14), (-0.11, 0.14), (0.12, 0.24)];
 /// Mean and spread of each finger's width in spans.
 const WIDTHS: [(f32, f32); 4] = [(0.39, 0.07), (0.39, 0.07), (0.37, 0.07), (0.34, 0.07)];
+/// Half of what a finger narrows by between the two places where its width is taken, in spans.
+const TAPER: f32 = 0.03;
+/// Mean and spread of where the thumb's tip and then its web lie from the first web: across, then up, in spans.
+const THUMB: [(f32, f32); 4] = [(-1.4, 0.45), (-0.75, 0.55), (-0.34, 0.2), (-1.05, 0.25)];
+/// The longest contour between the tips of index finger and thumb, in spans.
+const THUMB_ARC: f32 = 7.0;
 /// From between two fingertips to their web, in spans.
 const GAP_DEPTHS: [f32; 3] = [1.48, 1.52, 1.3];
 /// A gap with less than this share of its expected depth is bridged.
@@ -31,6 +39,14 @@ const OPEN_GAP: f32 = 0.8;
 const BRIDGED: f32 = 10.0;
 /// What a missing thumb adds to the misfit.
 const NO_THUMB: f32 = 8.0;
+
+/// A reading with more misfit is not a hand.
+const MOST_MISFIT: f32 = 60.0;
+
+/// From the middle of the outer webs to the palm's centre, in spans.
+const PALM_DEPTH: f32 = 0.85;
+/// The palm square's side, in spans.
+const PALM_SIDE: f32 = 1.25;
 
 /// One way to read a contour as a hand.
 pub struct Reading {
@@ -49,12 +65,19 @@ pub fn read(contour: &Contour) -> Option<Reading> {
     let tip = |number: usize| tips[number % count] + (number / count) as i32 * contour.len();
     let reach = (3 + MOST_SKIPPED).min(count - 1);
     let gaps_from = |from: usize| {
-        (1..=(1 + MOST_SKIPPED).min(count - 3)).filter_map(|ahead| Some((ahead, Gap::between(contour, tip(from), tip(from + ahead))?))).collect()
+        (1..=(1 + MOST_SKIPPED).min(count - 3))
+            .filter_map(|ahead| Some((ahead, Gap::between(contour, tip(from), tip(from + ahead))?)))
+            .collect()
     };
     let gaps: Vec<Vec<(usize, Gap)>> = (0..count).map(gaps_from).collect();
     let mut best: Option<Reading> = None;
     for first in 0..count {
-        let gaps = |from: usize| gaps[from % count].iter().map(move |&(ahead, gap)| (from + ahead, gap)).filter(|&(to, _)| to <= first + reach);
+        let gaps = |from: usize| {
+            gaps[from % count]
+                .iter()
+                .map(move |&(ahead, gap)| (from + ahead, gap))
+                .filter(|&(to, _)| to <= first + reach)
+        };
         for (second, a) in gaps(first) {
             for (third, b) in gaps(second) {
                 for (_, c) in gaps(third) {
@@ -74,7 +97,8 @@ fn fingertips(contour: &Contour) -> Vec<i32> {
     let mut tips: Vec<i32> = Vec::new();
     for reach in REACHES.into_iter().rev().filter(|reach| reach * 12 < contour.len()) {
         let indices = (0..contour.len()).step_by((reach as usize / 6).max(1));
-        let mut peaks: Vec<_> = indices.filter_map(|index| Some((index, peak_height(contour, index, reach)?))).collect();
+        let mut peaks: Vec<_> =
+            indices.filter_map(|index| Some((index, peak_height(contour, index, reach)?))).collect();
         peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
         for (peak, _) in peaks {
             if tips.iter().all(|tip| (reach + 1..contour.len() - reach).contains(&(tip - peak).abs())) {
@@ -176,25 +200,17 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
     }
 
     let tips = [gaps[0].from, gaps[1].from, gaps[2].from, gaps[2].to];
-    let mut ends = [Vec2::ZERO; 4];
-    let mut bases = [Vec2::ZERO; 4];
+    let mut digits = [Digit::default(); 4];
     let mut lengths = [0.0; 4];
     for (finger, tip) in tips.into_iter().enumerate() {
-        let (before, after) = (webs[finger.saturating_sub(1)], webs[finger.min(2)]);
-        let depth = [finger.saturating_sub(1), finger.min(2)].map(|gap| contour.at(tip).distance(seen[gap]));
-        let depth = depth[0].min(depth[1]);
-        let sides = |share: f32| [-1, 1].map(|way| walk(contour, tip, way, depth * share));
-        let ([high_left, high_right], [low_left, low_right]) = (sides(0.3), sides(0.7));
-        let (high, low) = (high_left.midpoint(high_right), low_left.midpoint(low_right));
-        let axis = (high - low).try_normalize()?;
-        let length = (contour.at(tip) - before.midpoint(after)).dot(axis);
-        ends[finger] = high + axis * (contour.at(tip) - high).dot(axis);
-        bases[finger] = ends[finger] - axis * length;
-        lengths[finger] = length / across.length();
-        let direction = local(axis);
-        misfit += score(direction.x.atan2(direction.y), ANGLES[finger]);
-        misfit += 0.5 * score(high_left.distance(high_right) / across.length() + 0.03, WIDTHS[finger]);
-        misfit += 0.5 * score(low_left.distance(low_right) / across.length() - 0.03, WIDTHS[finger]);
+        let [before, after] = [finger.saturating_sub(1), finger.min(2)];
+        let depth = contour.at(tip).distance(seen[before]).min(contour.at(tip).distance(seen[after]));
+        let (found, [high, low]) = digit(contour, tip, depth, webs[before].midpoint(webs[after]))?;
+        let axis = local(found.tip - found.base);
+        (digits[finger], lengths[finger]) = (found, axis.length());
+        misfit += score(axis.x.atan2(axis.y), ANGLES[finger]);
+        misfit += 0.5 * score(high / across.length() + TAPER, WIDTHS[finger]);
+        misfit += 0.5 * score(low / across.length() - TAPER, WIDTHS[finger]);
         misfit += 0.5 * score(lengths[finger], LENGTHS[finger]);
     }
     misfit += score(lengths[0] - lengths[3], (0.3, 0.15));
@@ -205,20 +221,34 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
 
     let thumbs = all_tips.iter().filter_map(|&thumb| {
         let arc = ((tips[0] - thumb) * step).rem_euclid(contour.len());
-        let place = local(contour.at(thumb) - webs[0]);
-        let web = highest((arc / 3..arc).map(|count| tips[0] - count * step), |index| {
-            contour.at(index).distance(contour.at(thumb)) + contour.at(index).distance(ends[0])
-        });
-        let web = contour.at(web.filter(|_| (arc as f32) < 7.0 * across.length())?.0);
-        let web_place = local(web - webs[0]);
-        let misfit = score(place.x, (-1.4, 0.45))
-            + score(place.y, (-0.75, 0.55))
-            + score(web_place.x, (-0.34, 0.2))
-            + score(web_place.y, (-1.05, 0.25));
-        (misfit < 2.0 * NO_THUMB).then_some((contour.at(thumb), web, misfit / 2.0))
+        if arc as f32 > THUMB_ARC * across.length() {
+            return None;
+        }
+        let tip = contour.at(thumb);
+        let depth = |index| contour.at(index).distance(tip) + contour.at(index).distance(digits[0].tip);
+        let web = contour.at(highest((arc / 3..arc).map(|count| tips[0] - count * step), depth)?.0);
+        let places = [local(tip - webs[0]).to_array(), local(web - webs[0]).to_array()];
+        let misfit =
+            places.as_flattened().iter().zip(THUMB).map(|(&place, usual)| score(place, usual)).sum::<f32>() / 2.0;
+        Some((digit(contour, thumb, tip.distance(web), web).filter(|_| misfit < NO_THUMB)?.0, misfit))
     });
-    let thumb = thumbs.min_by(|a, b| a.2.total_cmp(&b.2));
-    misfit += thumb.map_or(NO_THUMB, |thumb| thumb.2);
-    let pose = Pose { webs, tips: ends, bases, thumb: thumb.map(|(tip, web, _)| [tip, web]) };
-    Some(Reading { pose, misfit })
+    let thumb = thumbs.min_by(|a, b| a.1.total_cmp(&b.1));
+    misfit += thumb.map_or(NO_THUMB, |thumb| thumb.1);
+    let palm = Region {
+        centre: webs[0].midpoint(webs[2]) - up * PALM_DEPTH,
+        across: across * PALM_SIDE,
+        along: -up * PALM_SIDE,
+    };
+    let pose = Pose { palm, thumb: thumb.map(|thumb| thumb.0), fingers: digits };
+    (misfit < MOST_MISFIT).then_some(Reading { pose, misfit })
+}
+
+/// The digit whose edges are free for `depth` from `tip` and whose base is level with `web`, and two of its widths.
+fn digit(contour: &Contour, tip: i32, depth: f32, web: Vec2) -> Option<(Digit, [f32; 2])> {
+    let edges = [0.3, 0.7].map(|share| [-1, 1].map(|step| walk(contour, tip, step, depth * share)));
+    let [high, low] = edges.map(|[left, right]| left.midpoint(right));
+    let axis = (high - low).try_normalize()?;
+    let level_with = |point: Vec2| high + axis * (point - high).dot(axis);
+    let digit = Digit { tip: level_with(contour.at(tip)), base: level_with(web) };
+    Some((digit, edges.map(|[left, right]| left.distance(right))))
 }
