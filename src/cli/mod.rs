@@ -71,6 +71,7 @@ enum Eval {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    forbid_core_dumps();
     let answer = run(Cli::parse()).unwrap_or_else(|error| {
         // A reader such as `head` closing the pipe needs no message.
         let closed = error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe);
@@ -80,6 +81,16 @@ pub fn main() -> ExitCode {
         Answer::Failed
     });
     ExitCode::from(answer as u8)
+}
+
+/// A core dump would put frames, features and keys on disk.
+fn forbid_core_dumps() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, setrlimit};
+        // Lowering a limit cannot fail.
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    }
 }
 
 fn run(cli: Cli) -> Result<Answer> {

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+
+use crate::folder::files_in;
+pub use crate::folder::files_in as entries;
 
 /// The picture files of one hand.
 #[derive(Clone, Debug)]
@@ -14,6 +17,11 @@ pub struct LabelledHand {
 }
 
 impl LabelledHand {
+    /// Whether the shipped constants were fitted without this hand: they use those whose label ends in an even digit.
+    pub fn is_held_out(&self) -> bool {
+        !self.label.ends_with(['0', '2', '4', '6', '8'])
+    }
+
     /// The label without its closing number: `phone` for `phone-007`.
     pub fn set(&self) -> &str {
         let name = self.label.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['-', '_', ' ']);
@@ -24,28 +32,14 @@ impl LabelledHand {
 /// Every hand under `folder`, in the order of their names.
 pub fn read(folder: &Path) -> Result<Vec<LabelledHand>> {
     let mut hands = Vec::new();
-    for hand in entries(folder)?.into_iter().filter(|path| path.join("enroll").is_dir()) {
+    for hand in files_in(folder)?.into_iter().filter(|path| path.join("enroll").is_dir()) {
         let probes = hand.join("probe");
         hands.push(LabelledHand {
             label: hand.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            enroll: entries(&hand.join("enroll"))?,
-            probe: if probes.is_dir() { entries(&probes)? } else { Vec::new() },
+            enroll: files_in(&hand.join("enroll"))?,
+            probe: if probes.is_dir() { files_in(&probes)? } else { Vec::new() },
         });
     }
     ensure!(!hands.is_empty(), "{} holds no folders laid out as <hand>/enroll and <hand>/probe", folder.display());
     Ok(hands)
-}
-
-/// A folder's entries in order, without the hidden files that file managers leave.
-pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for entry in folder.read_dir().with_context(|| format!("cannot read the folder {}", folder.display()))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if !name.starts_with('.') && name != "thumbs.db" && name != "desktop.ini" {
-            paths.push(entry.path());
-        }
-    }
-    paths.sort();
-    Ok(paths)
 }

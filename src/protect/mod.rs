@@ -5,3 +5,4 @@ pub mod giom;
 pub mod keys;
 pub mod ldpc;
 pub mod seal;
+pub mod sketch;

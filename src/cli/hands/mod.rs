@@ -1,12 +1,39 @@
 //! Commands that enrol and identify hands.
 
+mod enroll;
+mod fit;
+mod identify;
+
 use anyhow::Result;
 
+use super::context::warn;
 use super::{Answer, Context};
+use crate::desk::{Actor, Desk};
+use crate::recognizer::{Reader, Recognizer};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Enrol one hand from pictures, or many from a folder
+    #[command(alias = "enrol")]
+    Enroll(enroll::Args),
+    /// Say whose hand each picture shows; records no punch
+    Identify(identify::Args),
+    /// Fit the population constants again, for a new record format
+    Fit(fit::Args),
+}
 
-pub fn run(command: Command, _context: &Context) -> Result<Answer> {
-    match command {}
+pub fn run(command: Command, context: &Context) -> Result<Answer> {
+    match command {
+        Command::Enroll(args) => enroll::run(args, context),
+        Command::Identify(args) => identify::run(args, context),
+        Command::Fit(args) => fit::run(args, context),
+    }
+}
+
+/// Opens the store and the finder, and reports any record that is left out.
+fn open(context: &Context, crops: bool) -> Result<(Desk, Recognizer, Reader)> {
+    let desk = Desk::open(&context.home, Actor::Command)?;
+    let recognizer = Recognizer::open(&desk)?;
+    recognizer.refused().iter().for_each(warn);
+    Ok((desk, recognizer, Reader::open(&context.home, crops)?))
 }

@@ -1,0 +1,84 @@
+//! The `enroll` command.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+
+use crate::cli::context::progress;
+use crate::cli::vault::key::remind_of_recovery_key;
+use crate::cli::{Answer, Context};
+use crate::desk::PersonId;
+use crate::recognizer::{Applicant, HandFiles, HandReport, hands_in};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The person's id; someone new is added
+    #[arg(required_unless_present = "folder")]
+    id: Option<PersonId>,
+    /// One or more pictures of the same hand; three to five are best
+    #[arg(required_unless_present = "folder", value_name = "PICTURE")]
+    pictures: Vec<PathBuf>,
+    /// The name of someone new
+    #[arg(long)]
+    name: Option<String>,
+    /// Enrol everyone in a folder that holds ID.jpg, ID/*.jpg, or ID/left/*.jpg and ID/right/*.jpg
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["id", "pictures", "name"])]
+    folder: Option<PathBuf>,
+    /// Confirm that the person has read the consent notice and agreed
+    #[arg(long)]
+    consent: bool,
+    /// The pictures are palm squares already
+    #[arg(long)]
+    crop: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Answer> {
+    let (desk, mut recognizer, reader) = super::open(context, args.crop)?;
+    if !args.consent {
+        bail!("enrolment needs consent: show this notice, then add --consent\n\n{}", desk.settings().consent_notice());
+    }
+    let answer = match (args.id, args.folder) {
+        (Some(id), _) => {
+            let hand = HandFiles { who: Applicant { id, name: args.name }, pictures: args.pictures };
+            let report = recognizer.enrol_files(&desk, &reader, &hand)?;
+            context.print(&row(&hand, &report), format_args!("{}: {report}", hand.who.id))?;
+            answer(&report)
+        }
+        (None, folder) => {
+            let hands = hands_in(&folder.unwrap_or_default())?;
+            let bar = progress(hands.len(), "enrolling");
+            let reports = recognizer.enrol_all(&desk, &reader, &hands, || bar.inc(1));
+            bar.finish_and_clear();
+            context.say(&reports)?;
+            for (hand, report) in reports.0.iter().filter(|_| context.json) {
+                let failed = |error: &anyhow::Error| json!({"person": hand.who.id, "outcome": "error", "reason": format!("{error:#}")});
+                context.print(&report.as_ref().map_or_else(failed, |report| row(hand, report)), "")?;
+            }
+            reports
+                .0
+                .iter()
+                .map(|(_, report)| report.as_ref().map_or(Answer::Failed, answer))
+                .fold(Answer::Done, Ord::max)
+        }
+    };
+    remind_of_recovery_key(&desk);
+    Ok(answer)
+}
+
+fn answer(report: &HandReport) -> Answer {
+    if report.outcome.is_ok() { Answer::Done } else { Answer::No }
+}
+
+fn row(hand: &HandFiles, report: &HandReport) -> Value {
+    let unusable =
+        report.unusable.iter().map(|(path, hint)| json!({"picture": path.to_string_lossy(), "hint": hint.words()}));
+    json!({
+        "person": hand.who.id,
+        "outcome": if report.outcome.is_ok() { "enrolled" } else { "refused" },
+        "reason": report.outcome.as_ref().err().map(ToString::to_string),
+        "replaced": report.outcome.as_ref().is_ok_and(|added| added.replaced),
+        "pictures": report.used,
+        "unusable": unusable.collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,77 @@
+//! Fits the tail of the scores that strangers would get if every record decoded for them.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Set;
+use crate::features::Sample;
+use crate::recognizer::Purpose;
+use crate::search::{Enrolment, Views};
+use crate::timing::Timings;
+
+/// The share of strangers' scores that counts as the tail.
+const RATE: f64 = 1e-3;
+const FEWEST_IN_TAIL: usize = 10;
+
+#[derive(Serialize)]
+pub struct FittedTail {
+    pub pairs: usize,
+    pub rate: f64,
+    pub start: f32,
+    pub decade: f32,
+    pub highest: f32,
+    /// The mean score of a stranger's finger, if the pictures have fingers.
+    pub finger: Option<f32>,
+}
+
+pub fn tail(set: &Set) -> Result<FittedTail> {
+    let read = |path: &std::path::PathBuf, purpose| -> Result<Option<Sample>> {
+        Ok(set.reader.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
+    };
+    let enrol = |hand: &super::LabelledHand| {
+        let samples = hand.enroll.iter().filter_map(|path| read(path, Purpose::Enrol).transpose());
+        Ok(Enrolment::of(&samples.collect::<Result<Vec<_>>>()?).ok())
+    };
+    let enrolled: Vec<_> = set.hands.par_iter().map(enrol).collect::<Result<_>>()?;
+    let pictures: Vec<_> = set
+        .hands
+        .iter()
+        .enumerate()
+        .flat_map(|(own, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (own, path)))
+        .collect();
+    let against_others = |&(own, path): &(usize, &std::path::PathBuf)| {
+        let Some(sample) = read(path, Purpose::Identify)? else { return Ok(Vec::new()) };
+        let views = Views::of(&sample);
+        let others =
+            enrolled.iter().enumerate().filter(|&(hand, _)| hand != own).filter_map(|(_, other)| other.as_ref());
+        Ok(others.map(|other| views.score(&other.template)).collect())
+    };
+    let scores = pictures.par_iter().map(against_others).collect::<Result<Vec<_>>>()?.concat();
+
+    let mut fused: Vec<f32> = scores.iter().map(|score| score.fused()).collect();
+    fused.sort_by(|a, b| b.total_cmp(a));
+    let count = (fused.len() as f64 * RATE) as usize;
+    ensure!(count >= FEWEST_IN_TAIL, "{} pairs of strangers are too few to fit a tail", fused.len());
+    // The maximum-likelihood scale of an exponential is its mean excess.
+    let excess = fused[..count].iter().map(|score| score - fused[count]).sum::<f32>() / count as f32;
+    let fingers: Vec<f32> = scores.iter().flat_map(|score| score.fingers).flatten().collect();
+    Ok(FittedTail {
+        pairs: fused.len(),
+        rate: RATE,
+        start: fused[count],
+        decade: excess * std::f32::consts::LN_10,
+        highest: fused[0],
+        finger: (!fingers.is_empty()).then(|| fingers.iter().sum::<f32>() / fingers.len() as f32),
+    })
+}
+
+impl fmt::Display for FittedTail {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let FittedTail { pairs, rate, start, decade, highest, finger } = self;
+        write!(f, "{pairs} pairs: start {start:.4} at rate {rate}, decade {decade:.4}, highest {highest:.4}")?;
+        finger.iter().try_for_each(|finger| write!(f, ", mean finger {finger:.3}"))
+    }
+}

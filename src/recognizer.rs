@@ -1,1 +1,0 @@
-//! Enrolment and identification against the store.

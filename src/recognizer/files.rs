@@ -1,0 +1,141 @@
+//! Enrolment from picture files: one hand, or a folder of many.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+
+use super::{Added, Applicant, Purpose, Reader, Recognizer, Refusal};
+use crate::attendance::counted;
+use crate::desk::Desk;
+use crate::features::Sample;
+use crate::folder::files_in;
+use crate::hand::Hint;
+use crate::search::MOST_PICTURES;
+use crate::timing::Timings;
+
+/// Hands whose pictures are read at once, to keep every core busy and memory small.
+const HANDS_AT_ONCE: usize = 16;
+
+/// The pictures of one hand, and whose it is.
+#[derive(Clone, Debug)]
+pub struct HandFiles {
+    pub who: Applicant,
+    pub pictures: Vec<PathBuf>,
+}
+
+/// How the enrolment of one hand came out.
+pub struct HandReport {
+    pub outcome: Result<Added, Refusal>,
+    pub used: usize,
+    /// The pictures that were left out, and why.
+    pub unusable: Vec<(PathBuf, Hint)>,
+}
+
+/// How each hand of a folder came out. An error on one does not stop the others.
+pub struct FolderReport(pub Vec<(HandFiles, Result<HandReport>)>);
+
+type Samples = (Vec<Sample>, Vec<(PathBuf, Hint)>);
+
+impl HandFiles {
+    fn read(&self, reader: &Reader) -> Result<Samples> {
+        ensure!(self.pictures.len() <= MOST_PICTURES, "one hand is enrolled from at most {MOST_PICTURES} pictures");
+        let read = |path: &PathBuf| Ok(reader.read_file(path, Purpose::Enrol, &mut Timings::default())?.1.sample);
+        let readings: Vec<_> = self.pictures.par_iter().map(read).collect::<Result<_>>()?;
+        let unusable =
+            self.pictures.iter().zip(&readings).filter_map(|(path, read)| Some((path.clone(), *read.as_ref().err()?)));
+        let unusable = unusable.collect();
+        Ok((readings.into_iter().flatten().collect(), unusable))
+    }
+}
+
+impl Recognizer {
+    /// A picture with no usable hand is left out; a file that cannot be read is an error.
+    pub fn enrol_files(&mut self, desk: &Desk, reader: &Reader, hand: &HandFiles) -> Result<HandReport> {
+        self.enrol_read(desk, hand, hand.read(reader)?)
+    }
+
+    /// Enrols each of `hands` in turn, calling `done` after each.
+    pub fn enrol_all(
+        &mut self,
+        desk: &Desk,
+        reader: &Reader,
+        hands: &[HandFiles],
+        mut done: impl FnMut(),
+    ) -> FolderReport {
+        let mut reports = Vec::new();
+        for hands in hands.chunks(HANDS_AT_ONCE) {
+            let read: Vec<_> = hands.par_iter().map(|hand| hand.read(reader)).collect();
+            for (hand, samples) in hands.iter().zip(read) {
+                reports.push((hand.clone(), samples.and_then(|samples| self.enrol_read(desk, hand, samples))));
+                done();
+            }
+        }
+        FolderReport(reports)
+    }
+
+    fn enrol_read(&mut self, desk: &Desk, hand: &HandFiles, (samples, unusable): Samples) -> Result<HandReport> {
+        Ok(HandReport { outcome: self.enrol(desk, &hand.who, &samples)?, used: samples.len(), unusable })
+    }
+}
+
+/// The hands in a folder that holds, for each person, a picture `ID.jpg`, or a folder `ID` with the pictures of one
+/// hand or with a folder for each hand. A folder named `probe` is passed over, so a labelled set can be enrolled.
+pub fn hands_in(folder: &Path) -> Result<Vec<HandFiles>> {
+    let mut hands = Vec::new();
+    for entry in files_in(folder)? {
+        let name = if entry.is_dir() { entry.file_name() } else { entry.file_stem() };
+        let id = name.unwrap_or_default().to_string_lossy().parse();
+        let who =
+            Applicant { id: id.with_context(|| format!("{} is not named after an id", entry.display()))?, name: None };
+        let (folders, loose): (Vec<_>, _) = if entry.is_dir() {
+            files_in(&entry)?.into_iter().partition(|path| path.is_dir())
+        } else {
+            (Vec::new(), vec![entry])
+        };
+        let sets = folders.iter().filter(|folder| !folder.ends_with("probe")).map(|folder| files_in(folder));
+        for pictures in sets.chain([Ok(loose)]) {
+            hands.extend(
+                Some(HandFiles { who: who.clone(), pictures: pictures? }).filter(|hand| !hand.pictures.is_empty()),
+            );
+        }
+    }
+    ensure!(
+        !hands.is_empty(),
+        "{} holds no pictures; give each person a folder named after their id",
+        folder.display()
+    );
+    Ok(hands)
+}
+
+impl fmt::Display for HandReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.outcome {
+            Ok(added) => {
+                let again = if added.replaced { ", in place of its earlier record" } else { "" };
+                write!(f, "enrolled a hand from {}{again}", counted(self.used as u64, "picture", "pictures"))?
+            }
+            Err(refusal) => write!(f, "not enrolled: {refusal}")?,
+        }
+        self.unusable.iter().try_for_each(|(path, hint)| write!(f, "\n  left out {}: {}", path.display(), hint.words()))
+    }
+}
+
+impl FolderReport {
+    pub fn enrolled(&self) -> usize {
+        self.0.iter().filter(|(_, report)| report.as_ref().is_ok_and(|report| report.outcome.is_ok())).count()
+    }
+}
+
+/// The count, and a line for each hand that was not enrolled.
+impl fmt::Display for FolderReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Enrolled {} of {}", self.enrolled(), counted(self.0.len() as u64, "hand", "hands"))?;
+        self.0.iter().try_for_each(|(hand, report)| match report {
+            Ok(report) if report.outcome.is_ok() => Ok(()),
+            Ok(report) => write!(f, "\n{}: {report}", hand.who.id),
+            Err(error) => write!(f, "\n{}: not enrolled: {error:#}", hand.who.id),
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! Follows up the records that screened well: aligns the probe to each, decodes, and applies the test after decoding.
+
+use super::score::Score;
+use crate::features::{RIGID_TERMS, Sample, WARP_TERMS, Warp};
+use crate::protect::ldpc::{self, Folded};
+use crate::protect::sketch::{HandRecord, Template};
+
+/// A record that the probe belongs to.
+pub struct Match {
+    /// Its place in the gallery.
+    pub record: usize,
+    pub score: Score,
+    /// The enrolled bits, which a reissue needs. They are wiped when the match is dropped.
+    pub template: Template,
+}
+
+/// A record, and the warp under which it has looked most like the probe.
+#[derive(Clone, Copy)]
+pub struct Lead {
+    pub record: usize,
+    pub warp: Warp,
+    /// Higher is better; comparable among the leads of one round.
+    pub strength: f32,
+}
+
+/// Each round keeps a share of the leads and climbs further: one in how many, on how many terms, by which steps.
+const ROUNDS: [(usize, usize, &[f32]); 3] =
+    [(1, RIGID_TERMS, &[0.8]), (4, WARP_TERMS, &[0.8]), (2, WARP_TERMS, &[0.8, 0.5])];
+/// Rounds never cut the leads below this.
+const FEWEST_LEADS: usize = 3;
+
+pub struct Pursuit<'a> {
+    pub records: &'a [HandRecord],
+    pub sample: &'a Sample,
+    pub threshold: f32,
+}
+
+impl Pursuit<'_> {
+    /// Alignment needs no secret: the better the probe is aligned to its own record, the more its groups agree.
+    pub fn run(&self, mut leads: Vec<Lead>) -> Option<Match> {
+        if let Some(found) = self.decode(&leads) {
+            return Some(found);
+        }
+        ROUNDS.into_iter().find_map(|(share, terms, steps)| {
+            leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+            leads.truncate((leads.len() / share).max(FEWEST_LEADS));
+            for lead in &mut leads {
+                (lead.warp, lead.strength) =
+                    lead.warp.climb(terms, steps, |warp| self.fold(lead.record, warp).energy());
+            }
+            self.decode(&leads)
+        })
+    }
+
+    /// The best of the leads that decode as they stand and pass the test.
+    pub fn decode(&self, leads: &[Lead]) -> Option<Match> {
+        let words: Vec<Folded> = leads.iter().map(|lead| self.fold(lead.record, &lead.warp)).collect();
+        let decoded = leads.iter().zip(ldpc::decode(&words)).filter_map(|(lead, leaders)| self.confirm(lead, leaders?));
+        decoded.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
+    }
+
+    /// The hash, then the test after decoding.
+    pub fn confirm(&self, lead: &Lead, leaders: u128) -> Option<Match> {
+        let template = self.records[lead.record].sketch.open(leaders)?;
+        let score = Score::near(&template, self.sample, lead.warp);
+        (score.fused() >= self.threshold).then_some(Match { record: lead.record, score, template })
+    }
+
+    fn fold(&self, record: usize, warp: &Warp) -> Folded {
+        self.records[record].sketch.syndrome.fold(&self.sample.palm.view(warp).0)
+    }
+}

@@ -1,0 +1,75 @@
+//! How well a probe agrees with a template in the clear: the test after decoding, and the measure behind `eval`.
+
+use crate::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
+use crate::protect::sketch::Template;
+
+/// What a stranger's finger scores on average: all fingers have their creases in about the same places.
+const STRANGER_FINGER: f32 = 0.30;
+/// The weight of one finger beside the palm: the ratio of their separations over their variances, on the fitting hands.
+const FINGER_WEIGHT: f32 = 0.03;
+
+/// Correlations between a probe and a template's bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Score {
+    pub palm: f32,
+    /// `None` where the probe or the template lacks that finger.
+    pub fingers: [Option<f32>; 4],
+}
+
+impl Score {
+    /// Scores `sample` at the best warp near `start`.
+    pub fn near(template: &Template, sample: &Sample, start: Warp) -> Score {
+        let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
+        Score { palm: refine(&View(template.palm.signs()), sample, start).1, fingers: std::array::from_fn(finger) }
+    }
+
+    /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
+    pub fn finger_evidence(&self) -> f32 {
+        self.fingers.iter().flatten().map(|finger| finger - STRANGER_FINGER).sum()
+    }
+
+    /// What the threshold is applied to.
+    pub fn fused(&self) -> f32 {
+        self.palm + FINGER_WEIGHT * self.finger_evidence()
+    }
+}
+
+/// A sample with all its views read, to be compared with many templates in the clear.
+pub struct Views<'a> {
+    sample: &'a Sample,
+    pub views: Vec<View>,
+}
+
+impl<'a> Views<'a> {
+    pub fn of(sample: &'a Sample) -> Views<'a> {
+        Views { sample, views: Warp::tried().iter().map(|warp| sample.palm.view(warp)).collect() }
+    }
+
+    /// The score that the test after decoding would give, had the record decoded in the best view.
+    pub fn score(&self, template: &Template) -> Score {
+        Score::near(template, self.sample, self.best_warp(&View(template.palm.signs())))
+    }
+
+    /// The warp under which the sample agrees best with `reference`, and their correlation.
+    pub fn align(&self, reference: &View) -> (Warp, f32) {
+        refine(reference, self.sample, self.best_warp(reference))
+    }
+
+    fn best_warp(&self, reference: &View) -> Warp {
+        let agreements = self.views.iter().map(|view| view.dot(reference));
+        Warp::tried()
+            .iter()
+            .zip(agreements)
+            .max_by_key(|&(_, agreement)| agreement)
+            .map_or_else(Warp::default, |best| *best.0)
+    }
+}
+
+fn refine(reference: &View, sample: &Sample, start: Warp) -> (Warp, f32) {
+    start.climb(WARP_TERMS, &[1.0, 0.7, 0.5], |warp| sample.palm.view(warp).correlation(reference))
+}
+
+fn signs(bits: u128) -> FingerView {
+    const { assert!(FINGER_VALUES < 128) };
+    std::array::from_fn(|index| if bits >> index & 1 == 1 { -1.0 } else { 1.0 })
+}

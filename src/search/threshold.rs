@@ -1,0 +1,50 @@
+//! The score that a match needs, from the tail of strangers' scores and the size of the store.
+
+/// The most searches of the whole store that one visit to the kiosk may make.
+pub const SEARCHES_PER_VISIT: usize = 30;
+/// The chance that a stranger's whole visit ends in a match.
+pub const VISIT_RISK: f64 = 1e-4;
+
+/// An exponential tail: strangers reach [`Tail::start`] at [`Tail::rate`], and ten times less often with each further
+/// [`Tail::decade`]. Measured tails bend down faster, so it errs toward refusing.
+#[derive(Clone, Copy, Debug)]
+pub struct Tail {
+    pub start: f32,
+    pub rate: f64,
+    pub decade: f32,
+}
+
+/// Fitted by `palmclock fit`.
+pub const STRANGERS: Tail = Tail { start: 0.20, rate: 1e-3, decade: 0.018 };
+
+impl Tail {
+    /// How often one stranger scores at least `score` against one record.
+    pub fn rate_at(&self, score: f32) -> f64 {
+        self.rate * libm::exp10(f64::from((self.start - score) / self.decade))
+    }
+
+    pub fn score_at(&self, rate: f64) -> f32 {
+        self.start + self.decade * libm::log10(self.rate / rate) as f32
+    }
+}
+
+/// The fused score that a match needs among `hands` records.
+pub fn threshold(hands: usize) -> f32 {
+    /// A small store is given the caution of this many, since it holds relatives and colleagues and grows.
+    const FEWEST: usize = 100;
+    STRANGERS.score_at(VISIT_RISK / (SEARCHES_PER_VISIT * hands.max(FEWEST)) as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_visit_stays_within_its_risk_at_every_size() {
+        for hands in [1, 100, 1_000, 100_000] {
+            let visit = STRANGERS.rate_at(threshold(hands)) * (hands * SEARCHES_PER_VISIT) as f64;
+            assert!(visit <= VISIT_RISK * 1.001, "{visit} among {hands}");
+        }
+        assert!(threshold(100_000) > threshold(1_000));
+    }
+}
