@@ -1,1 +1,3 @@
-//! Tests of the camera commands.
+//! Tests of pictures, cameras, drawn hands, the paper's scheme and the set-up commands.
+
+mod paper;
