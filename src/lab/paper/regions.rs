@@ -21,7 +21,13 @@ impl Regions {
     pub fn of_hand(picture: &Picture, hand: &Hand) -> Option<Regions> {
         let [index, middle, ring, little] = hand.fingers;
         let fingers = [index?, middle?, ring?, little?];
-        let palm = palm_square(fingers[0].at(0.0, 0.5), fingers[3].at(0.0, 0.5), hand.palm.along);
+        let [_, index_edge, little_edge] = hand.reference_points();
+        // Where clutter hides the contour, the finger's own base stands in.
+        let base = |web: Option<Vec2>, edge: Option<Vec2>, finger: &Region| {
+            web.zip(edge).map_or(finger.at(0.0, 0.5), |(web, edge)| web.midpoint(edge))
+        };
+        let corners = (base(hand.webs[1], index_edge, &fingers[0]), base(hand.webs[3], little_edge, &fingers[3]));
+        let palm = palm_square(corners.0, corners.1, hand.palm.along);
         let fingers = fingers.iter().map(|finger| pixels(picture, finger, FINGER_PIXELS));
         Some(Regions(std::iter::once(pixels(picture, &palm, PALM_PIXELS)).chain(fingers).collect()))
     }
