@@ -1,7 +1,7 @@
 //! Names the formats that people have but that cannot be read, so that the message can say which it is.
 
 /// Offset, signature and name.
-const SIGNATURES: [(usize, &[u8], &str); 14] = [
+const SIGNATURES: [(usize, &[u8], &str); 17] = [
     (4, b"ftypavi", "AVIF"),
     (4, b"ftyphei", "HEIC"),
     (4, b"ftyphev", "HEIC"),
@@ -15,6 +15,9 @@ const SIGNATURES: [(usize, &[u8], &str); 14] = [
     (4, b"JXL ", "JPEG XL"),
     (4, b"jP  ", "JPEG 2000"),
     (0, b"\xff\xa0\xff", "WSQ"),
+    (0, b"II+\0", "BigTIFF"),
+    (0, b"P5\n", "PGM"),
+    (0, b"P6\n", "PPM"),
     (0, b"PK\x03\x04", "ZIP"),
 ];
 

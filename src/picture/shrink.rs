@@ -23,10 +23,24 @@ impl Detail {
     }
 }
 
-/// Averages blocks of `divisor` pixels a side.
+/// Averages blocks of `divisor` pixels a side. `imageops::thumbnail` does the same, at the cost of decoding a PNG.
 pub fn by(divisor: u32, picture: Picture) -> Picture {
     if divisor == 1 {
         return picture;
     }
-    image::imageops::thumbnail(&picture, picture.width().div_ceil(divisor), picture.height().div_ceil(divisor))
+    let mut small = Picture::new(picture.width().div_ceil(divisor), picture.height().div_ceil(divisor));
+    let (divisor, row_bytes) = (divisor as usize, picture.width() as usize * 3);
+    let mut columns = vec![0_u16; row_bytes];
+    for (band, row) in picture.chunks(row_bytes * divisor).zip(small.rows_mut()) {
+        columns.fill(0);
+        for line in band.chunks_exact(row_bytes) {
+            columns.iter_mut().zip(line).for_each(|(sum, &level)| *sum += u16::from(level));
+        }
+        for (block, pixel) in columns.as_chunks::<3>().0.chunks(divisor).zip(row) {
+            let count = (block.len() * band.len() / row_bytes) as u16;
+            let sum = |channel: usize| block.iter().map(|column| column[channel]).sum::<u16>();
+            pixel.0 = [0, 1, 2].map(|channel| ((sum(channel) + count / 2) / count) as u8);
+        }
+    }
+    small
 }
