@@ -24,6 +24,9 @@ pub enum Fault {
     LeftOver,
     #[error("Camera refuses the mode {0}")]
     Refuses(super::Mode),
+    /// The setting cannot be read, for this reason.
+    #[error("Camera mode is mistyped")]
+    Mistyped(String),
     /// With the driver's own words.
     #[error("Camera failed")]
     Failed(String),
@@ -46,6 +49,7 @@ impl Fault {
             Fault::Damaged => "Try another cable or USB port, without a hub.",
             Fault::LeftOver => "Unplug it and plug it in again, or run: v4l2-ctl -v pixelformat=YUYV -p 30",
             Fault::Refuses(_) => "Clear the setting camera.mode, or pick one from \"palmclock cameras --modes\".",
+            Fault::Mistyped(why) => return format!("In the setting camera.mode, {why}."),
             Fault::Failed(why) => return format!("Unplug it and plug it in again. ({why})"),
             Fault::Unreadable(_) => "Give a picture in JPEG, PNG, BMP, TIFF or WebP format.",
         }

@@ -17,7 +17,7 @@ pub use device::Device;
 pub use fault::Fault;
 pub use files::Files;
 pub use listing::{Listed, list};
-pub use mode::Mode;
+pub use mode::{Mode, SLOWEST_RATE};
 pub use simulation::{Director, Manner, Simulation};
 
 /// One picture of the scene.

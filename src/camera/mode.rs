@@ -7,13 +7,15 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use nokhwa::utils::{CameraFormat, FrameFormat};
 
+use super::Fault;
+
 /// The formats that can be converted, best first: uncompressed ones blur no creases and cost least.
 pub(super) const FORMATS: [FrameFormat; 5] =
     [FrameFormat::YUYV, FrameFormat::NV12, FrameFormat::MJPEG, FrameFormat::RAWRGB, FrameFormat::RAWBGR];
 /// The size that recognition is measured at. Larger frames only cost time.
 const ENOUGH_SIZE: (u32, u32) = (640, 480);
 /// Frames a second below which a movement is hard to follow, and above which exposures get too short indoors.
-const SLOWEST_RATE: u32 = 10;
+pub const SLOWEST_RATE: u32 = 10;
 const BEST_RATE: u32 = 30;
 /// Pixels a side, beyond any webcam.
 const MAX_SIDE: u32 = 8192;
@@ -21,6 +23,14 @@ const MAX_SIDE: u32 = 8192;
 /// Written as `1280x720 MJPEG 30`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mode(pub(super) CameraFormat);
+
+impl Mode {
+    /// Reads the setting `camera.mode`, which is empty to leave the choice to the program.
+    pub fn from_setting(text: &str) -> Result<Option<Mode>, Fault> {
+        let mode = (!text.trim().is_empty()).then(|| text.parse::<Mode>()).transpose();
+        mode.map_err(|error| Fault::Mistyped(error.to_string()))
+    }
+}
 
 /// The usable modes among those that a camera lists, best first.
 pub(super) fn ranked(listed: Vec<CameraFormat>) -> Vec<Mode> {
