@@ -5,7 +5,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI, SQRT_2, TAU};
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 use imageproc::point::Point;
@@ -13,6 +13,7 @@ use zeroize::Zeroizing;
 
 use super::greedy::{self, Pairs};
 use super::print::{Minutia, Print, bell, sigmoid, wrap};
+use crate::lanes;
 
 /// N_D.
 const LAYERS: usize = 6;
@@ -192,7 +193,7 @@ impl Cylinders {
 
     /// Plain, unprotected MCC, for cylinders of [`Layout::PAPER`].
     pub fn similarity(&self, other: &Cylinders) -> f32 {
-        let gamma = |a, b| dispatch!(Level::new(), simd => gamma(simd, a, b));
+        let gamma = |a, b| dispatch!(lanes::level(), simd => gamma(simd, a, b));
         let pairs = self.each().flat_map(|(a, first)| {
             other.each().map(move |(b, second)| if wrap(first - second).abs() > MOST_TURN { 0.0 } else { gamma(a, b) })
         });

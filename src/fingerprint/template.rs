@@ -9,8 +9,8 @@ use crate::protect::keys::Key;
 
 /// Fewer cylinders than this cannot supply the pairs that a score needs.
 const LEAST_CYLINDERS: usize = 8;
-/// One impostor in 1,000 scored 0.21 on the FVC pictures, and up to 0.25 on NBIS minutiae that carry no quality.
-const THRESHOLD: f32 = 0.25;
+/// One impostor in 1,000 scored 0.21 on the FVC pictures, and 0.23 on NBIS minutiae that carry no quality.
+const THRESHOLD: f32 = 0.24;
 /// Impostor scores this much higher were e times rarer on the same pictures.
 const TAIL_SCALE: f32 = 0.008;
 

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::context::warn;
 use super::{Answer, Context};
+use crate::attendance::counted;
 use crate::desk::{Actor, Desk, Method, PersonId};
 use crate::fingerprint::{self, Enrolment, Print, Verdict, input};
 use crate::vault;
@@ -95,8 +96,8 @@ fn enroll(args: Enroll, desk: &Desk, context: &Context) -> Result<Answer> {
                 warn(format_args!("{loners} of the {kept} impressions matched no other: poor, or of another finger"));
             }
             let object = json!({"outcome": "enrolled", "person": person.id, "score": null, "impressions": kept});
-            let plural = if kept == 1 { "" } else { "s" };
-            context.print(&object, format_args!("Enrolled {kept} impression{plural} for {}", person.name))?;
+            let kept = counted(kept as u64, "impression", "impressions");
+            context.print(&object, format_args!("Enrolled {kept} for {}", person.name))?;
             super::vault::key::remind_of_recovery_key(desk);
             Ok(Answer::Done)
         }

@@ -1,9 +1,10 @@
 //! A grid of real values.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::fingerprint::print::bell;
+use crate::lanes;
 
 #[derive(Clone)]
 pub struct Plane {
@@ -58,7 +59,7 @@ impl Plane {
         let taps: Vec<f32> = (-reach..=reach).map(|offset| bell((offset * offset) as f32, sigma)).collect();
         let total: f32 = taps.iter().sum();
         let taps: Vec<f32> = taps.iter().map(|tap| tap / total).collect();
-        dispatch!(Level::new(), simd => convolve(simd, self, &taps, extend))
+        dispatch!(lanes::level(), simd => convolve(simd, self, &taps, extend))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The ridge pattern with lighting and pressure taken out, and the way it flows.
 
 use std::f32::consts::PI;
+use std::iter::repeat_n;
 
 use image::GrayImage;
 
@@ -8,8 +9,8 @@ use super::plane::Plane;
 
 /// Pixels between the cells of every map but the pattern itself: still three cells to the finest ridge.
 pub const CELL_PX: usize = 2;
-/// The median is taken over more than one ridge and valley.
-const MEDIAN_RADIUS_PX: u32 = 7;
+/// The square in which the local level of brightness is taken: more than one ridge and valley.
+const LEVEL_SIDE_PX: usize = 13;
 /// Blurs between which ridges lie, in pixels.
 const BAND_SIGMAS_PX: (f32, f32) = (0.8, 4.0);
 const CONTRAST_SIGMA_CELLS: f32 = 3.0;
@@ -53,13 +54,39 @@ impl Ridges {
     }
 }
 
-/// Taking off the median first removes steps, such as the edge of the sensor, which a blur would turn into a ridge.
 fn band_pass(picture: &GrayImage) -> Plane {
-    let median = imageproc::filter::median_filter(picture, MEDIAN_RADIUS_PX, MEDIAN_RADIUS_PX);
-    let values = picture.iter().zip(median.iter()).map(|(&value, &median)| f32::from(value) - f32::from(median));
-    let level = Plane { width: picture.width() as usize, height: picture.height() as usize, values: values.collect() };
-    let fine = level.blurred(BAND_SIGMAS_PX.0);
+    let fine = without_steps(picture).blurred(BAND_SIGMAS_PX.0);
     fine.zip(&fine.blurred(BAND_SIGMAS_PX.1), |fine, coarse| fine - coarse)
+}
+
+/// Takes off the mean of the picture's opening and closing. Both keep a step, such as the edge of the sensor, which a
+/// band-pass filter alone would turn into a ridge.
+fn without_steps(picture: &GrayImage) -> Plane {
+    let (width, height, border) = (picture.width() as usize, picture.height() as usize, LEVEL_SIDE_PX - 1);
+    let stride = width + 2 * border;
+    let mut padded = Vec::with_capacity(stride * (height + 2 * border));
+    for y in 0..height + 2 * border {
+        let row = &picture.as_raw()[y.saturating_sub(border).min(height - 1) * width..][..width];
+        padded.extend(repeat_n(row[0], border).chain(row.iter().copied()).chain(repeat_n(row[width - 1], border)));
+    }
+    let opened = extremes(&extremes(&padded, stride, u8::min), stride, u8::max);
+    let closed = extremes(&extremes(&padded, stride, u8::max), stride, u8::min);
+    Plane::from_fn(width, height, |x, y| {
+        let level = f32::from(opened[y * stride + x]).midpoint(closed[y * stride + x].into());
+        f32::from(picture.as_raw()[y * width + x]) - level
+    })
+}
+
+/// The extreme of the square whose top left corner is each pixel. Two in a row use up the border exactly.
+fn extremes(pixels: &[u8], stride: usize, pick: impl Fn(u8, u8) -> u8) -> Vec<u8> {
+    let along = |pixels: &[u8], step: usize| {
+        let mut extremes = pixels.to_vec();
+        for shift in 1..LEVEL_SIDE_PX {
+            extremes.iter_mut().zip(&pixels[shift * step..]).for_each(|(best, &next)| *best = pick(*best, next));
+        }
+        extremes
+    };
+    along(&along(pixels, 1), stride)
 }
 
 fn top_twentieth(plane: &Plane) -> f32 {

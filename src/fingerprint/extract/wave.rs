@@ -3,13 +3,14 @@
 use std::f32::consts::{PI, TAU};
 use std::sync::OnceLock;
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::plane::Plane;
 use super::ridges::{CELL_PX, Ridges};
 use crate::fingerprint::print::{bell, direction};
+use crate::lanes;
 
 const ORIENTATIONS: usize = 32;
 /// Distances between ridges that filters are tuned to.
@@ -71,7 +72,7 @@ impl Wave {
     }
 
     fn filtered(ridges: &Ridges, least_contrast: f32, filter: impl Fn(usize, usize) -> &'static Filter) -> Wave {
-        let (&Plane { width, height, .. }, level) = (&ridges.across, Level::new());
+        let (&Plane { width, height, .. }, level) = (&ridges.across, lanes::level());
         let padded = ridges.pattern.padded(SIDE_PX / 2);
         let directions: [Vec2; ORIENTATIONS] = std::array::from_fn(across);
         let cells = (0..width * height).map(|cell| {

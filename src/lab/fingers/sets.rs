@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::fingerprint::{Print, STANDARD_DPI, input};
-use crate::lab::dataset::entries;
+use crate::folder::files_in;
 use crate::lab::stats::Scores;
 
 /// What is known of an FVC database.
@@ -41,7 +41,7 @@ pub fn folders(root: &Path) -> Result<Vec<Folder>> {
     let mut folders = vec![Folder::at(root)?];
     if folders[0].files.is_empty() {
         folders =
-            entries(root)?.iter().filter(|path| path.is_dir()).map(|path| Folder::at(path)).collect::<Result<_>>()?;
+            files_in(root)?.iter().filter(|path| path.is_dir()).map(|path| Folder::at(path)).collect::<Result<_>>()?;
         folders.retain(|folder| !folder.files.is_empty());
     }
     ensure!(!folders.is_empty(), "{} holds no prints named <finger>_<impression>, such as 101_1.png", root.display());
@@ -55,7 +55,7 @@ impl Folder {
             Some((finger.to_lowercase(), impression.parse().ok()?, path))
         };
         let mut files: Vec<_> =
-            entries(folder)?.into_iter().filter(|path| path.is_file()).filter_map(labelled).collect();
+            files_in(folder)?.into_iter().filter(|path| path.is_file()).filter_map(labelled).collect();
         files.sort();
         Ok(Folder { name: folder.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into(), files })
     }

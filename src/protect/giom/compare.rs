@@ -1,7 +1,9 @@
 //! Counts the indices that codes share.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use fearless_simd::{dispatch, prelude::*, u8x64};
 use fearless_simd_macros::simd;
+
+use crate::lanes;
 
 /// In how many places two codes of one length hold the same index.
 pub fn equal_indices(a: &[u8], b: &[u8]) -> u16 {
@@ -14,7 +16,7 @@ pub fn equal_indices(a: &[u8], b: &[u8]) -> u16 {
 /// Fastest when a code's length is a multiple of 64.
 pub fn equal_indices_each(code: &[u8], codes: &[u8], counts: &mut [u16]) {
     assert_eq!(codes.len(), code.len() * counts.len(), "there is one count for each code");
-    dispatch!(Level::new(), simd => count_each(simd, code, codes, counts));
+    dispatch!(lanes::level(), simd => count_each(simd, code, codes, counts));
 }
 
 #[simd]

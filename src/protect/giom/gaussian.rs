@@ -1,9 +1,10 @@
 //! The paper's projection: a dense matrix of normal weights.
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use zeroize::ZeroizeOnDrop;
 
+use crate::lanes;
 use crate::protect::draws::Draws;
 
 /// Weights are whole numbers of 1/32 standard deviation, so that the paper's 87 million take a byte each.
@@ -31,7 +32,7 @@ impl Gaussian {
     }
 
     pub fn project(&self, vectors: &[f32]) -> Vec<f32> {
-        dispatch!(Level::new(), simd => multiply(simd, self, vectors))
+        dispatch!(lanes::level(), simd => multiply(simd, self, vectors))
     }
 }
 

@@ -1,10 +1,11 @@
 //! A structured projection: three rounds of random signs and a Walsh-Hadamard transform stand in for a random
 //! rotation, as in cross-polytope hashing. A fresh key costs three bits a direction, not a row of normals.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use zeroize::ZeroizeOnDrop;
 
+use crate::lanes;
 use crate::protect::draws::Draws;
 
 const ROUNDS: usize = 3;
@@ -26,7 +27,7 @@ impl Hadamard {
     }
 
     pub fn project(&self, vectors: &[f32]) -> Vec<f32> {
-        dispatch!(Level::new(), simd => rotate(simd, self, vectors))
+        dispatch!(lanes::level(), simd => rotate(simd, self, vectors))
     }
 }
 

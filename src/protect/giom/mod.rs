@@ -10,10 +10,11 @@ mod compare;
 mod gaussian;
 mod hadamard;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::draws::Draws;
+use crate::lanes;
 pub use compare::{equal_indices, equal_indices_each};
 use gaussian::Gaussian;
 use hadamard::Hadamard;
@@ -76,7 +77,7 @@ impl Projection {
 
 /// The position of the first largest value in each run of `q`.
 pub fn indices_of_max(values: &[f32], q: usize) -> Vec<usize> {
-    dispatch!(Level::new(), simd => largest(simd, values, q))
+    dispatch!(lanes::level(), simd => largest(simd, values, q))
 }
 
 #[simd]
