@@ -3,6 +3,7 @@
 mod codes;
 mod commands;
 mod eval;
+mod eval_hands;
 mod formats;
 
 use std::f32::consts::{PI, TAU};
