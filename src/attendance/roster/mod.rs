@@ -81,7 +81,7 @@ impl Table {
             return Ok(());
         };
         let (id, name) = (columns.id(cells), columns.name(cells));
-        if (id.is_empty() && name.trim().is_empty()) || columns.is_header(cells) {
+        if (id.is_empty() && name.trim().is_empty()) || columns.is_header(cells) || is_total(id, &name) {
             return Ok(());
         }
         ensure!(!is_rounded(id), "a spreadsheet has rounded the id to {id}; format the column as text and save again");
@@ -103,6 +103,12 @@ impl Table {
     fn finish(self) -> Option<Roster> {
         Some(Roster { source: self.columns?.to_string(), people: self.people })
     }
+}
+
+/// A last row that counts the others: the word in one cell, and at most a number beside it.
+fn is_total(id: &str, name: &str) -> bool {
+    let rest = format!("{id}{name}").to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    ["total", "totals", "grandtotal"].contains(&rest.as_str())
 }
 
 /// Such as `1.23457E+11`.

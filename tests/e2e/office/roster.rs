@@ -35,7 +35,7 @@ fn every_way_of_saving_gives_the_same_people() {
         "No.,Staff number,Name,Surname\n1,007,Ada,Lovelace\n2,12,Július,Bačo\n".into(),
         "id,name\n\"=\"\"007\"\"\",Ada Lovelace\n'12,Július Bačo\n".into(),
         "\"id\", \"name\"\n\"007\", \"Ada Lovelace\"\n\"12\", \"Július Bačo\"\n".into(),
-        format!("{clean}007,Ada Lovelace\n").into(),
+        format!("{clean}007,Ada Lovelace\nTotal:,2\n").into(),
     ];
     for file in files {
         let site = Site::new();
