@@ -1,0 +1,98 @@
+//! Carries out what pages and jobs ask for.
+
+use anyhow::Result;
+
+use super::message::sentence;
+use super::page::{Page, Step};
+use super::{Finished, Kiosk, Tone, menu};
+use crate::desk::Punched;
+
+impl Kiosk {
+    pub(super) fn take(&mut self, step: Result<Step>) {
+        if let Err(error) = step.and_then(|step| self.follow(step)) {
+            self.flash = Some((Tone::Bad, sentence(format!("{error:#}"))));
+        }
+        self.unlocked &= !self.pages.is_empty();
+    }
+
+    fn follow(&mut self, step: Step) -> Result<()> {
+        match step {
+            Step::Stay => {}
+            Step::Open(page) => {
+                let page = self.loaded(page)?;
+                self.pages.push(page);
+            }
+            Step::Replace(page) => {
+                let page = self.loaded(page)?;
+                self.pages.pop();
+                self.pages.push(page);
+            }
+            Step::Back => self.back(),
+            Step::Done(words) => {
+                self.back();
+                self.flash = Some((Tone::Good, sentence(words)));
+            }
+            Step::Run(job) => {
+                self.pages.push(Page::Busy(job.busy.clone()));
+                self.jobs.push(job);
+            }
+            Step::Punch(person, method) => {
+                self.pages.clear();
+                self.greet(self.office.punch(&person, method, self.office.now));
+            }
+            Step::CheckIn => self.pages.clear(),
+            Step::Unlock => {
+                self.pages = vec![self.loaded(menu::top(self.mode).into())?];
+                self.unlocked = true;
+                self.check_in.forget();
+                self.tell_late()?;
+            }
+            Step::End(ending) => self.ending = Some(ending),
+        }
+        Ok(())
+    }
+
+    fn loaded(&self, page: Page) -> Result<Page> {
+        Ok(if let Page::List(list) = page { list.loaded(&self.office)?.into() } else { page })
+    }
+
+    /// Also closes the pages below that have lost their subject, such as that of a person who was just erased.
+    fn back(&mut self) {
+        self.pages.pop();
+        while let Some(Page::List(list)) = self.pages.last_mut()
+            && list.load(&self.office).is_err()
+        {
+            self.pages.pop();
+        }
+        self.upkeep.look_again();
+    }
+
+    /// The only way to a greeting, so none is shown before its punch is on disk.
+    pub(super) fn greet(&mut self, punched: Result<Punched>) {
+        self.check_in.greet(punched, &self.office, self.uptime);
+        self.upkeep.look_again();
+    }
+
+    pub(super) fn finish(&mut self, Finished { busy, step }: Finished) {
+        if matches!(self.page(), Some(Page::Busy(shown)) if shown.is(&busy)) {
+            self.pages.pop();
+            self.take(step);
+        } else if let Some(step) = self.upkeep.unless_chore(&busy, step) {
+            self.late = Some(step);
+            if self.unlocked {
+                let told = self.tell_late();
+                self.take(told.map(|()| Step::Stay));
+            }
+        }
+    }
+
+    /// The page that started the job is gone, so only its news is taken. Above all, a punch is not.
+    fn tell_late(&mut self) -> Result<()> {
+        match self.late.take().transpose()? {
+            Some(Step::Done(words)) => self.flash = Some((Tone::Good, sentence(words))),
+            Some(Step::Open(page) | Step::Replace(page)) => self.follow(Step::Open(page))?,
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Text made safe for the screen, and broken into lines whose number is known before they are drawn.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Keeps a name or a path from steering the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|letter| if letter.is_control() { char::REPLACEMENT_CHARACTER } else { letter }).collect()
+}
+
+/// Breaks at spaces where it can, and inside a word, such as a long path, where it must.
+pub fn wrap(text: &str, width: u16) -> Vec<String> {
+    let width = usize::from(width.max(1));
+    let mut lines = Vec::new();
+    for paragraph in text.lines().map(printable) {
+        let mut line = String::new();
+        for word in paragraph.split_inclusive(' ') {
+            if !line.is_empty() && line.width() + word.trim_end().width() > width {
+                lines.push(std::mem::take(&mut line));
+            }
+            for letter in word.chars() {
+                if letter != ' ' && !line.is_empty() && line.width() + letter.width().unwrap_or(0) > width {
+                    lines.push(std::mem::take(&mut line));
+                }
+                line.push(letter);
+            }
+        }
+        lines.push(line);
+    }
+    lines.into_iter().map(|line| line.trim_end().to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn wrapped_text_fits_and_loses_nothing(text in "[a-cé名 \n]{0,200}", width in 2u16..40) {
+            let lines = wrap(&text, width);
+            prop_assert!(lines.iter().all(|line| line.width() <= width.into()));
+            prop_assert_eq!(lines.concat().replace(' ', ""), text.replace([' ', '\n'], ""));
+        }
+    }
+}
