@@ -1,0 +1,179 @@
+//! Punching with a hand, a PIN or both.
+
+use palmclock::desk::{Method, Period};
+use palmclock::lab::drawn::{Pose, empty_scene};
+#[cfg(unix)]
+use palmclock::lab::fingers::drawn::DrawnFinger;
+use serde_json::json;
+
+use super::*;
+
+fn methods(site: &Site) -> Vec<Method> {
+    desk(site).punches(Period::default(), None, 99).unwrap().iter().map(|row| row.punch.method).collect()
+}
+
+#[test]
+fn a_day_of_one_hand_is_one_shift() {
+    let site = office();
+    let ada = still(&site, ADA);
+    play(
+        &site,
+        &format!(
+            r#"{MONDAY}
+            expect "Hold your open hand"
+            show {ada}
+            expect "Checked in at 08:57"
+            expect "Ada Lovelace"
+            expect "1 person in"
+            expect "1 of 1 tried"
+            clear
+            wait 10s
+            absent "Ada"
+            show {ada}
+            expect "already checked in"
+            clear
+            clock 17:02
+            show {ada}
+            expect "Checked out at 17:02"
+            expect "Today: 8:05 hours""#
+        ),
+    );
+    let [shift] = &shifts(&site)[..] else { panic!("not one shift") };
+    assert_eq!(
+        (&shift["person"], &shift["minutes"], &shift["flags"]),
+        (&json!("007"), &json!(485), &json!(["scripted"]))
+    );
+    assert_eq!(methods(&site), [Method::Hand; 2]);
+}
+
+#[test]
+fn a_hand_that_stays_makes_one_punch_and_one_that_returns_makes_another() {
+    let site = office();
+    let (ada, nobody) = (still(&site, ADA), saved(&site, "nobody", [empty_scene(&Pose::default())]));
+    let stays =
+        format!("{MONDAY}\nshow {ada}\nwait 5m\nshow {nobody} {nobody} {ada}\nkey F1\nwait 5m\nshow {ada}\nwait 1s");
+    play(
+        &site,
+        &format!("{stays}\nabsent \"Checked out\"\nshow {nobody}\nwait 1s\nshow {ada}\nexpect \"Checked out\""),
+    );
+    assert_eq!(shifts(&site)[0]["minutes"], 10);
+}
+
+#[test]
+fn a_stranger_and_a_revoked_hand_are_not_recognised() {
+    let site = office();
+    let (ada, stranger) = (still(&site, ADA), still(&site, STRANGER));
+    let unknown = "wait 2s\nexpect \"not recognised\"\nabsent Ada";
+    play(&site, &format!("{MONDAY}\nshow {ada}\nexpect Ada\nshow {stranger}\n{unknown}"));
+    site.run(["revoke", "007"]).exits(0);
+    play(&site, &format!("clock 2027-03-01 17:00\nshow {ada}\n{unknown}"));
+    assert_eq!(methods(&site).len(), 1);
+}
+
+#[test]
+fn a_visit_that_has_used_its_searches_gets_no_more_until_the_hand_leaves() {
+    let site = office();
+    let (ada, stranger) = (still(&site, ADA), still(&site, STRANGER));
+    let spent = format!("show {stranger}\nwait 8s\nshow {ada}\nwait 2s\nexpect \"not recognised\"");
+    play(&site, &format!("{spent}\nclear\nshow {ada}\nexpect \"Checked in\""));
+}
+
+#[test]
+fn the_next_in_a_queue_need_not_wait_for_an_empty_frame() {
+    let site = office();
+    enrol(&site, "8", "Bačo Július", BEN);
+    let (ada, ben) = (still(&site, ADA), still(&site, BEN));
+    play(
+        &site,
+        &format!("show {ada}\nexpect Ada\nshow {ben}\nwait 1s\nexpect \"Bačo Július\"\nexpect \"2 people in\""),
+    );
+}
+
+#[test]
+fn by_default_only_the_identified_hand_s_own_movement_punches() {
+    let site = office_with("");
+    enrol(&site, "8", "Bačo Július", BEN);
+    let moving = |seed| saved(&site, &format!("moving{seed}"), DrawnHand::new(seed).spreading(0, 12));
+    let (photo, ada, ben, stranger) = (still(&site, ADA), moving(ADA), moving(BEN), moving(STRANGER));
+    play(
+        &site,
+        &format!(
+            r#"show {photo}
+            wait 2s
+            expect "spread your fingers"
+            absent Ada
+            clear
+            show {stranger} {photo}
+            wait 1s
+            clear
+            show {photo} {photo} {ben}
+            wait 1s
+            expect "Two people's hands"
+            expect "0 people in"
+            clear
+            show {ada}
+            wait 1s
+            expect "Checked in""#
+        ),
+    );
+    assert_eq!(shifts(&site).iter().map(|shift| &shift["person"]).collect::<Vec<_>>(), ["007"]);
+}
+
+#[test]
+fn a_pin_punches_and_wrong_tries_have_to_wait_even_after_a_restart() {
+    let site = office();
+    let wrong = fill(["9999"]);
+    let tries = format!("{}\nexpect \"Wrong id or PIN\"\n{wrong}\n{wrong}", fill(["007", "9999"]));
+    play(&site, &format!("{MONDAY}\nkey F2\n{tries}\ntype 2468\nexpect ****\nabsent 2468"));
+    let right = format!("key F2\n{}", fill(["007", "1111"]));
+    play(
+        &site,
+        &format!("{MONDAY}\n{right}\nexpect \"Too many wrong tries\"\nwait 1m\n{right}\nexpect \"Checked in\""),
+    );
+    assert_eq!(methods(&site), [Method::Pin]);
+}
+
+#[test]
+fn a_site_can_ask_for_hand_and_pin() {
+    let site = office_with("liveness = false\nrequire_pin = true");
+    let asked = format!("show {}\nexpect \"Now type your PIN\"", still(&site, ADA));
+    play(
+        &site,
+        &format!("{asked}\n{}\nexpect \"Wrong PIN\"\nwait 30s\nabsent Ada\nexpect \"0 people in\"", fill(["2222"])),
+    );
+    play(&site, &format!("{asked}\n{}\nexpect \"Checked in\"", fill(["1111"])));
+    assert_eq!(methods(&site), [Method::Hand]);
+}
+
+#[test]
+fn wrong_way_turns_round_only_the_punch_on_the_screen() {
+    let site = office();
+    let turned = format!("{MONDAY}\nshow {}\nexpect \"Wrong way\"\nkey F3\nexpect \"Checked out\"", still(&site, ADA));
+    play(&site, &format!("{turned}\nclear\nwait 10s\nabsent \"Wrong way\"\nkey F3"));
+    let [shift] = &shifts(&site)[..] else { panic!("not one shift") };
+    assert!(shift["in"].is_null() && shift["out"].is_string(), "{shift}");
+}
+
+#[test]
+fn a_badly_held_hand_is_told_what_to_do() {
+    let site = office();
+    let far = saved(&site, "far", [DrawnHand::new(ADA).draw(&Pose { distance: 3.2, ..Pose::default() })]);
+    play(&site, &format!("show {far}\nwait 1s\nexpect \"Come closer\"\nexpect \"0 people in\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_finger_enrolled_in_the_menu_punches_only_with_its_own_id() {
+    let reader = "cp print0.bmp $0 && mv print1.bmp print0.bmp && mv print2.bmp print1.bmp; true";
+    let site = office_with(&format!("[finger]\ncapture_command = ['sh', '-c', '{reader}', '{{file}}']"));
+    let put = |seed, impression, file: &str| DrawnFinger::new(seed).picture(impression).save(site.path(file)).unwrap();
+    (0..3).for_each(|impression| put(1, impression, &format!("print{impression}.bmp")));
+    let enrol = format!("{UNLOCK}\n{}\n{}\n{}\nkey y Enter", open("people"), open("8"), open("enrol a finger"));
+    play(&site, &format!("{enrol}\nexpect \"is enrolled\""));
+    for (seed, id, answer) in [(2, "8", "Wrong id or finger"), (1, "007", "Wrong id or finger"), (1, "8", "Checked in")]
+    {
+        put(seed, 3, "print0.bmp");
+        play(&site, &format!("key F4\n{}\nexpect \"{answer}\"", fill([id])));
+    }
+    assert_eq!(methods(&site), [Method::Finger]);
+}
