@@ -11,12 +11,13 @@ use super::plane::{Plane, SIDE, Tap};
 pub const CHANNELS: usize = 4;
 const DIRECTIONS: usize = 6;
 
-// In pixels of a plane. Chosen by the worst genuine scores on the hands that `fit` uses; the optimum is flat.
+// In pixels of a plane. Chosen for the worst genuine scores at the least correlation between neighbouring bits; the
+// optimum is flat.
 const LINE_WIDTH: f32 = 1.75;
-const LINE_LENGTH: f32 = 3.9;
+const LINE_LENGTH: f32 = 2.8;
 const WAVELENGTH: f32 = 7.3;
 const NEIGHBOURHOOD: f32 = 4.3;
-const SMOOTHING: f32 = 1.5;
+const SMOOTHING: f32 = 1.9;
 
 /// Filter energy of about the rounding of 8-bit grey levels. Less than this is not amplified.
 const NOISE_ENERGY: f32 = 2e-5;
@@ -72,7 +73,7 @@ fn harmonic(responses: &[Plane], channel: usize) -> Plane {
 
 /// An even Gabor filter of unit length that sums to zero and answers positively to a dark line.
 fn line_filter(direction: usize) -> Vec<Tap> {
-    const REACH: isize = 9;
+    const REACH: isize = 7;
     const FAINTEST: f32 = 0.04;
     let (sin, cos) = libm::sincosf(angle(direction));
     let mut shape = Vec::new();

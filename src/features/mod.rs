@@ -17,7 +17,7 @@ pub use lines::{CHANNELS, Lines};
 pub use patch::Patch;
 pub use plane::{Plane, SIDE as PLANE_SIDE};
 pub use view::{PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
-pub use warp::{RIGID_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
+pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
 
 use crate::hand::{Geometry, Hand, Region};
 use crate::picture::Picture;

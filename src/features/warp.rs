@@ -4,21 +4,20 @@ use std::sync::LazyLock;
 
 /// Shift across and along, turn, scale, two of tilt, and six of bending.
 pub const WARP_TERMS: usize = 12;
-/// The first terms, which move the palm without changing its shape.
-pub const RIGID_TERMS: usize = 4;
-/// How many rigid warps a search tries.
-pub const TRIED_WARPS: usize = 512;
+/// The first terms: all but bending.
+pub const FLAT_TERMS: usize = 6;
+/// How many warps a search tries.
+pub const TRIED_WARPS: usize = 640;
 
-/// How far views stray from the palm square that the finder gave, as standard deviations of the rigid terms between
-/// pictures of one hand in the fitting hands.
-const SPREAD: [f32; RIGID_TERMS] = [1.7, 1.8, 0.9, 1.3];
+/// For each flat term: the step between tried warps, and its standard deviation between pictures of one hand.
+const LATTICE: [(f32, f32); FLAT_TERMS] = [(1.6, 1.7), (1.6, 1.8), (1.8, 0.9), (1.8, 1.1), (1.8, 0.6), (1.8, 0.6)];
 
 /// A displacement of the palm. One unit of any term moves a point by about 1/64 of the palm at most.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Warp(pub [f32; WARP_TERMS]);
 
 impl Warp {
-    /// Rigid warps on a lattice, likeliest first.
+    /// Flat warps on a lattice, likeliest first.
     pub fn tried() -> &'static [Warp] {
         static TRIED: LazyLock<Vec<Warp>> = LazyLock::new(lattice);
         &TRIED
@@ -68,21 +67,22 @@ impl Warp {
     }
 }
 
-/// The checkerboard lattice, which covers four dimensions with the fewest points for its gaps.
+/// The checkerboard lattice, which leaves smaller gaps than a square one with as many points.
 fn lattice() -> Vec<Warp> {
-    const STEP: [f32; RIGID_TERMS] = [1.6, 1.6, 1.8, 1.8];
-    const REACH: i32 = 7;
-    let span = 2 * REACH + 1;
-    let mut warps: Vec<(f32, Warp)> = Vec::new();
-    for index in 0..span.pow(RIGID_TERMS as u32) {
-        let point: [i32; RIGID_TERMS] = std::array::from_fn(|term| index / span.pow(term as u32) % span - REACH);
-        let mut warp = Warp::default();
-        (0..RIGID_TERMS).for_each(|term| warp.0[term] = point[term] as f32 * STEP[term]);
-        let distance: f32 = warp.0.iter().zip(SPREAD).map(|(term, spread)| (term / spread) * (term / spread)).sum();
-        if point.iter().sum::<i32>() % 2 == 0 && distance < 64.0 {
-            warps.push((distance, warp));
-        }
+    /// Squared standard deviations within which there are more than enough points.
+    const FURTHEST: f32 = 30.0;
+    let mut points = vec![(0.0, true, Warp::default())];
+    for (term, (step, spread)) in LATTICE.into_iter().enumerate() {
+        let along = |&(distance, even, mut warp): &(f32, bool, Warp)| {
+            (-8..=8).map(move |count: i32| {
+                warp.0[term] = count as f32 * step;
+                let deviations = warp.0[term] / spread;
+                (distance + deviations * deviations, even == (count % 2 == 0), warp)
+            })
+        };
+        points = points.iter().flat_map(along).filter(|&(distance, ..)| distance < FURTHEST).collect();
     }
-    warps.sort_by(|a, b| a.0.total_cmp(&b.0));
-    warps[..TRIED_WARPS].iter().map(|&(_, warp)| warp).collect()
+    points.retain(|&(_, even, _)| even);
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    points[..TRIED_WARPS].iter().map(|&(.., warp)| warp).collect()
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::folder::files_in;
-pub use crate::folder::files_in as entries;
 
 /// The picture files of one hand.
 #[derive(Clone, Debug)]

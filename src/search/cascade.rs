@@ -52,7 +52,7 @@ impl<'a> Cascade<'a> {
         let mut leads = std::mem::take(&mut self.weak);
         leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         leads.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
-        leads.truncate(16 + self.pursuit.records.len() / 200);
+        leads.truncate(32 + self.pursuit.records.len() / 200);
         self.pursue(leads, timings)
     }
 
@@ -67,7 +67,7 @@ impl<'a> Cascade<'a> {
         let palm = &self.pursuit.sample.palm;
         let views: Vec<_> = timings.time(Stage::Features, || warps.iter().map(|warp| palm.view(warp)).collect());
         // Several times more leads pass this than are followed.
-        let floor = 3.0 + 0.25 * libm::log10f(candidates.ties.len().max(1) as f32);
+        let floor = 2.6 + 0.33 * libm::log10f(candidates.ties.len().max(1) as f32);
         let hits = timings.time(Stage::Screen, || {
             self.screen.load(&views);
             self.screen.hits(candidates.ties, floor)

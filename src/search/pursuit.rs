@@ -1,7 +1,7 @@
 //! Follows up the records that screened well: aligns the probe to each, decodes, and applies the test after decoding.
 
 use super::score::Score;
-use crate::features::{RIGID_TERMS, Sample, WARP_TERMS, Warp};
+use crate::features::{FLAT_TERMS, Sample, WARP_TERMS, Warp};
 use crate::protect::ldpc::{self, Folded};
 use crate::protect::sketch::{HandRecord, Template};
 
@@ -25,7 +25,7 @@ pub struct Lead {
 
 /// Each round keeps a share of the leads and climbs further: one in how many, on how many terms, by which steps.
 const ROUNDS: [(usize, usize, &[f32]); 3] =
-    [(1, RIGID_TERMS, &[0.8]), (4, WARP_TERMS, &[0.8]), (2, WARP_TERMS, &[0.8, 0.5])];
+    [(1, FLAT_TERMS, &[0.8]), (4, WARP_TERMS, &[0.8]), (2, WARP_TERMS, &[0.8, 0.5])];
 /// Rounds never cut the leads below this.
 const FEWEST_LEADS: usize = 3;
 

@@ -15,7 +15,7 @@ pub struct Tail {
 }
 
 /// Fitted by `palmclock fit`.
-pub const STRANGERS: Tail = Tail { start: 0.20, rate: 1e-3, decade: 0.018 };
+pub const STRANGERS: Tail = Tail { start: 0.20, rate: 1e-3, decade: 0.014 };
 
 impl Tail {
     /// How often one stranger scores at least `score` against one record.

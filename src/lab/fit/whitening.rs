@@ -16,7 +16,8 @@ use crate::timing::Timings;
 const PICTURES_A_HAND: usize = 3;
 const FEWEST_HANDS: usize = 50;
 /// Added to every variance before whitening, as a share of their mean, so that noise is not raised to full strength.
-const SHRINKAGE: f32 = 0.02;
+/// More leaves neighbouring bits alike, which a thief with the key could use; less loses genuine probes.
+const SHRINKAGE: f32 = 0.06;
 
 pub fn whitening(sets: &[Set]) -> Result<Whitening> {
     let hands: usize = sets.iter().map(|set| set.hands.len()).sum();
@@ -51,7 +52,11 @@ fn coarse_maps(set: &Set) -> Result<Vec<f32>> {
 /// among them.
 fn leading_components(maps: &DMatrix<f32>) -> DMatrix<f32> {
     const ITERATIONS: usize = 16;
-    let mut basis = DMatrix::from_iterator(COARSE_VALUES, PATTERNS, Draws::named("components", 0).normals().take(COARSE_VALUES * PATTERNS));
+    let mut basis = DMatrix::from_iterator(
+        COARSE_VALUES,
+        PATTERNS,
+        Draws::named("components", 0).normals().take(COARSE_VALUES * PATTERNS),
+    );
     let transposed = maps.transpose();
     for _ in 0..ITERATIONS {
         basis = (maps * (&transposed * basis)).qr().q();
