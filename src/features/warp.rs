@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 pub const WARP_TERMS: usize = 12;
 /// The first terms: all but bending.
 pub const FLAT_TERMS: usize = 6;
-/// How many warps a search tries.
-pub const TRIED_WARPS: usize = 640;
+/// The most warps that a search tries.
+pub const TRIED_WARPS: usize = 1536;
 
 /// For each flat term: the step between tried warps, and its standard deviation between pictures of one hand.
 const LATTICE: [(f32, f32); FLAT_TERMS] = [(1.6, 1.7), (1.6, 1.8), (1.8, 0.9), (1.8, 1.1), (1.8, 0.6), (1.8, 0.6)];
@@ -70,7 +70,7 @@ impl Warp {
 /// The checkerboard lattice, which leaves smaller gaps than a square one with as many points.
 fn lattice() -> Vec<Warp> {
     /// Squared standard deviations within which there are more than enough points.
-    const FURTHEST: f32 = 30.0;
+    const FURTHEST: f32 = 40.0;
     let mut points = vec![(0.0, true, Warp::default())];
     for (term, (step, spread)) in LATTICE.into_iter().enumerate() {
         let along = |&(distance, even, mut warp): &(f32, bool, Warp)| {

@@ -52,7 +52,7 @@ impl<'a> Cascade<'a> {
         let mut leads = std::mem::take(&mut self.weak);
         leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         leads.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
-        leads.truncate(32 + self.pursuit.records.len() / 200);
+        leads.truncate(40 + self.pursuit.records.len() / 200);
         self.pursue(leads, timings)
     }
 

@@ -21,13 +21,17 @@ use order::Codes;
 pub use pursuit::Match;
 use pursuit::{Lead, Pursuit};
 pub use score::{Score, Views};
-use screen::Ties;
+use screen::{MOST_VIEWS, Ties};
 pub use threshold::{SEARCHES_PER_VISIT, STRANGERS, Tail, VISIT_RISK, threshold};
 
 const _: () = assert!(VIEW_VALUES == ldpc::BITS);
 
 /// The geometry shortlist holds one record in this many.
 const SHORTLIST_SHARE: usize = 64;
+/// Records times views that take about a millisecond to screen.
+const SCREENING_BUDGET: usize = 640_000;
+/// With fewer views than this, a tilted hand is lost.
+const FEWEST_VIEWS: usize = 640;
 
 /// How a search came out.
 pub struct Search {
@@ -86,7 +90,7 @@ impl Gallery {
             .and_then(|(ties, places)| {
                 cascade.sweep(Candidates { ties: &ties, places: Some(&places) }, SHORTLIST_VIEWS, timings)
             })
-            .or_else(|| cascade.sweep(Candidates { ties: &self.ties, places: None }, TRIED_WARPS, timings))
+            .or_else(|| cascade.sweep(Candidates { ties: &self.ties, places: None }, self.views(), timings))
             .or_else(|| cascade.follow_weak_leads(timings));
         Search { found, tried: cascade.tried() }
     }
@@ -101,6 +105,7 @@ impl Gallery {
     /// Decodes every record in every view, with no order and no screen: what a search is checked against.
     pub fn identify_exhaustively(&self, sample: &Sample) -> Option<Match> {
         let (pursuit, views) = (self.pursuit(sample), Views::of(sample).views);
+        let views = &views[..self.views()];
         let matches = self.records.iter().enumerate().filter_map(|(record, stored)| {
             let words: Vec<Folded> = views.iter().map(|view| stored.sketch.syndrome.fold(&view.0)).collect();
             let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
@@ -112,6 +117,11 @@ impl Gallery {
     /// How well each record's geometry code fits these measures. Higher is closer.
     pub fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
         order::closeness(&self.codes, &self.hasher.project(&geometry.0))
+    }
+
+    /// How many views a search screens. A small store has time for the unlikely ones too.
+    pub fn views(&self) -> usize {
+        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VIEWS).clamp(FEWEST_VIEWS, TRIED_WARPS)
     }
 
     /// The records closest in geometry, which are tried first. It excludes nobody: everyone is screened after it.

@@ -41,19 +41,25 @@ impl Pursuit<'_> {
         if let Some(found) = self.decode(&leads) {
             return Some(found);
         }
-        ROUNDS.into_iter().find_map(|(share, terms, steps)| {
-            leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-            leads.truncate((leads.len() / share).max(FEWEST_LEADS));
+        let found = ROUNDS.into_iter().find_map(|(share, terms, steps)| {
+            keep_best(&mut leads, share);
             for lead in &mut leads {
                 (lead.warp, lead.strength) =
                     lead.warp.climb(terms, steps, |warp| self.fold(lead.record, warp).energy());
             }
             self.decode(&leads)
-        })
+        });
+        keep_best(&mut leads, 4);
+        found.or_else(|| leads.iter().find_map(|lead| self.decode_by_guessing(lead)))
+    }
+
+    fn decode_by_guessing(&self, lead: &Lead) -> Option<Match> {
+        let guesses = self.fold(lead.record, &lead.warp).guesses();
+        ldpc::decode(&guesses).into_iter().find_map(|leaders| self.confirm(lead, leaders?))
     }
 
     /// The best of the leads that decode as they stand and pass the test.
-    pub fn decode(&self, leads: &[Lead]) -> Option<Match> {
+    fn decode(&self, leads: &[Lead]) -> Option<Match> {
         let words: Vec<Folded> = leads.iter().map(|lead| self.fold(lead.record, &lead.warp)).collect();
         let decoded = leads.iter().zip(ldpc::decode(&words)).filter_map(|(lead, leaders)| self.confirm(lead, leaders?));
         decoded.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
@@ -69,4 +75,9 @@ impl Pursuit<'_> {
     fn fold(&self, record: usize, warp: &Warp) -> Folded {
         self.records[record].sketch.syndrome.fold(&self.sample.palm.view(warp).0)
     }
+}
+
+fn keep_best(leads: &mut Vec<Lead>, share: usize) {
+    leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    leads.truncate((leads.len() / share).max(FEWEST_LEADS));
 }

@@ -69,3 +69,6 @@ pub const LEADER_CHECKS: [&[u8]; 64] = [
     &[29, 32, 81, 90, 112, 121, 127],
     &[5, 38, 78, 88, 105, 121, 126],
 ];
+
+/// The leaders that are in seven checks.
+pub const BUSIEST_LEADERS: std::ops::Range<usize> = 104..128;

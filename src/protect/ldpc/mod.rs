@@ -14,7 +14,7 @@ use fearless_simd_macros::simd;
 use zeroize::{Zeroize, ZeroizeOnDrop};
 
 use crate::lanes;
-use checks::LEADER_CHECKS;
+use checks::{BUSIEST_LEADERS, LEADER_CHECKS};
 pub use decoder::{LANES, PASSES, decode};
 
 pub const GROUPS: usize = 128;
@@ -95,6 +95,24 @@ impl Syndrome {
 }
 
 impl Folded {
+    /// Copies that together hold every guess at the least sure of the leaders that are in most checks. The copy
+    /// that guesses right often decodes when the word itself does not.
+    pub fn guesses(&self) -> Vec<Folded> {
+        /// Larger than any sum of sixteen values.
+        const CERTAIN: i16 = 400;
+        let mut doubtful: Vec<usize> = BUSIEST_LEADERS.collect();
+        doubtful.sort_by_key(|&group| self.sums[group].abs());
+        doubtful.truncate(LANES.ilog2() as usize);
+        let guess = |pattern: usize| {
+            let mut copy = self.clone();
+            for (bit, &group) in doubtful.iter().enumerate() {
+                copy.sums[group] = if pattern >> bit & 1 == 1 { -CERTAIN } else { CERTAIN };
+            }
+            copy
+        };
+        (0..LANES).map(guess).collect()
+    }
+
     /// The mean square of the sums. It is large when the members of each group agree.
     pub fn energy(&self) -> f32 {
         self.sums.iter().map(|&sum| i32::from(sum) * i32::from(sum)).sum::<i32>() as f32 / GROUPS as f32
