@@ -1,1 +1,49 @@
-//! Measures the protection of stored records.
+//! Measures what stored records give away, ours beside the hand paper's, in throw-away stores.
+
+mod geometry;
+mod guessing;
+mod linking;
+mod pairing;
+mod population;
+mod report;
+mod stores;
+mod strangers;
+mod subjects;
+
+use anyhow::Result;
+
+use super::dataset::LabelledHand;
+use crate::recognizer::Reader;
+pub use report::{Report, Row};
+use subjects::Subjects;
+
+/// How many times [`run`] reports progress.
+pub const STEPS: usize = 8;
+
+pub struct Plan {
+    pub hands: Vec<LabelledHand>,
+    pub reader: Reader,
+    /// The most pairs of a picture and someone else's record to try.
+    pub stranger_pairs: usize,
+}
+
+/// Calls `step` after each of its [`STEPS`].
+pub fn run(plan: &Plan, step: impl Fn()) -> Result<Report> {
+    let subjects = Subjects::read(plan)?;
+    step();
+    let mut report = Report::new(subjects.all.len(), plan.hands.len());
+    let measures: [fn(&Subjects, &mut Report) -> Result<()>; STEPS - 1] = [
+        guessing::measure,
+        population::measure,
+        strangers::measure,
+        linking::measure,
+        pairing::measure,
+        stores::measure,
+        geometry::measure,
+    ];
+    for measure in measures {
+        measure(&subjects, &mut report)?;
+        step();
+    }
+    Ok(report)
+}
