@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 use rten::BufferPool;
 
-use super::graph::{CEILING, Filters, Shape};
+use super::graph::{Filters, Shape};
 
 /// Vectors summed side by side, so that no multiplication waits for the one before it.
 const TOGETHER: usize = 7;
@@ -26,7 +26,7 @@ fn convolve_in_lanes<S: Simd>(simd: S, filters: &Filters, input: &[f32], from: S
     let taps = sheet.taps(filters.side);
     let reach = taps.iter().max().map_or(0, |last| last + lanes);
     let groups = sheet.vectors(to, lanes);
-    let (low, high) = if filters.clamped { (0.0, CEILING) } else { (f32::NEG_INFINITY, f32::INFINITY) };
+    let (low, high) = filters.bounds();
 
     let mut output = pool.alloc(to.len() + lanes);
     let channels = input.chunks_exact(from.area()).zip(filters.weights.chunks_exact(taps.len())).zip(&filters.biases);

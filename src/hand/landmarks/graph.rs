@@ -4,13 +4,11 @@
 //! [`depthwise`] kernel. Tensors are held one channel after another, as `rten` wants them.
 
 use anyhow::{Result, anyhow};
+use fearless_simd::{Level, dispatch};
 use rten::ops::{self, CoordTransformMode, NearestMode, Padding, ResizeMode, ResizeTarget};
-use rten::{BufferPool, Value, ValueView};
+use rten::{BufferPool, ValueView};
 
 use super::depthwise;
-
-/// Where the networks' activations are cut off (ReLU6).
-pub const CEILING: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -54,8 +52,14 @@ pub struct Filters {
     pub biases: Vec<f32>,
     pub side: usize,
     pub stride: usize,
-    /// Whether results are kept between 0 and [`CEILING`].
+    /// Whether results are kept between 0 and 6 (ReLU6).
     pub clamped: bool,
+}
+
+impl Filters {
+    pub fn bounds(&self) -> (f32, f32) {
+        if self.clamped { (0.0, 6.0) } else { (f32::NEG_INFINITY, f32::INFINITY) }
+    }
 }
 
 pub enum Operation {
@@ -153,9 +157,9 @@ impl Graph {
             }
             Operation::LeakNegatives(slopes) => {
                 let mut values = own(tensors);
-                for (channel, slope) in values.chunks_exact_mut(from.area()).zip(slopes) {
-                    channel.iter_mut().for_each(|value| *value *= if *value < 0.0 { *slope } else { 1.0 });
-                }
+                dispatch!(Level::new(), _ => for (channel, &slope) in values.chunks_exact_mut(from.area()).zip(slopes) {
+                    channel.iter_mut().for_each(|value| *value *= if *value < 0.0 { slope } else { 1.0 });
+                });
                 values
             }
             Operation::Logistic => filled(pool, shape.len(), tensors[first].iter().copied().map(logistic)),
@@ -188,16 +192,16 @@ impl Graph {
 
 /// `rten`'s convolution, with the channels in `groups` that do not mix.
 pub fn convolve(filters: &Filters, input: &[f32], from: Shape, groups: usize, pool: &BufferPool) -> Result<Vec<f32>> {
-    let Filters { ref weights, ref biases, side, stride, clamped } = *filters;
+    let Filters { ref weights, ref biases, side, stride, .. } = *filters;
     let input = view(from.batch(), input)?.try_into()?;
     let weights = view([biases.len(), from.channels / groups, side, side], weights)?.try_into()?;
-    let biases = Some(biases.as_slice().into());
-    let output =
-        ops::conv::<f32, f32, f32>(pool, input, weights, biases, Padding::Same, groups, &[stride; 2], &[1; 2])?;
-    let (_, mut output) = Value::from(output).into_shape_vec::<f32, 4>()?;
-    if clamped {
-        output.iter_mut().for_each(|value| *value = value.clamp(0.0, CEILING));
-    }
+    let output = ops::conv::<f32, f32, f32>(pool, input, weights, None, Padding::Same, groups, &[stride; 2], &[1; 2])?;
+    let mut output = output.into_data();
+    // Here, because `rten` adds biases a value at a time.
+    let (area, (low, high)) = (from.strided(stride).area(), filters.bounds());
+    dispatch!(Level::new(), _ => for (channel, bias) in output.chunks_exact_mut(area).zip(biases) {
+        channel.iter_mut().for_each(|value| *value = (*value + bias).clamp(low, high));
+    });
     Ok(output)
 }
 

@@ -1,11 +1,11 @@
 //! The turned square of a picture that a network looks at.
 
-use glam::{UVec2, Vec2, Vec3A};
+use glam::{IVec2, Vec2, Vec3A};
 
 use crate::picture::Picture;
 
 /// Picture pixels between the samples that are averaged into one input pixel, so that fine texture does not alias.
-const SAMPLE_SPACING: f32 = 2.5;
+const SAMPLE_SPACING: f32 = 4.0;
 const MOST_SAMPLES_A_SIDE: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
@@ -70,11 +70,15 @@ impl Window {
 /// Interpolates between the four nearest pixels.
 #[inline]
 fn colour_at(picture: &Picture, at: Vec2) -> Vec3A {
-    let last = UVec2::from(picture.dimensions()) - 1;
+    let last = IVec2::new(picture.width() as i32, picture.height() as i32) - 1;
     let at = (at - 0.5).max(Vec2::ZERO).min(last.as_vec2());
-    let near = at.as_uvec2().min(last);
+    let near = at.as_ivec2().min(last);
     let (far, part) = ((near + 1).min(last), at - near.as_vec2());
-    let pixel = |x, y| Vec3A::from(picture.get_pixel(x, y).0.map(f32::from));
+    let pixels = picture.as_raw().as_chunks::<3>().0;
+    let pixel = |x: i32, y: i32| {
+        let [red, green, blue] = pixels[y as usize * picture.width() as usize + x as usize];
+        Vec3A::new(red.into(), green.into(), blue.into())
+    };
     let row = |y| pixel(near.x, y).lerp(pixel(far.x, y), part.x);
     row(near.y).lerp(row(far.y), part.y)
 }

@@ -8,26 +8,26 @@ mod paper;
 mod patch;
 mod shape;
 mod sheet;
+mod spots;
 
 use std::time::Duration;
 
 use super::Hand;
 use crate::picture::Picture;
-use shape::{Shape, View};
+use shape::Shape;
 
 /// What to ask of someone whose hand has not moved yet.
 pub const REQUEST: &str = "Close and spread your fingers";
 
-/// Shapes that make a movement.
-const SHAPES: usize = 4;
-/// The time in which they must all be seen.
+/// What makes a movement: so many shapes, of which any two differ by so many palm sides. Two shapes of one photo
+/// differ by 0.001 as a rule and by 0.004 once in a hundred; opening the fingers makes about 0.03.
+const MOVEMENTS: [(usize, f32); 2] = [(4, 0.0045), (3, 0.008)];
+/// The time in which the shapes must all appear.
 const WITHIN: Duration = Duration::from_secs(2);
 /// A hand that was out of view for longer starts again.
-const LONGEST_GAP: Duration = Duration::from_millis(700);
-/// Two shapes differ when fingers are this far from where paper would have them, in palm sides.
-const LEAST_MOVEMENT: f32 = 0.008;
-/// Palms that correlate less are not the same.
-const SAME_PALM: f32 = 0.6;
+const LONGEST_GAP: Duration = Duration::from_millis(500);
+/// Palms that correlate less are not the same. One palm gives 0.8 or more as its fingers open.
+const SAME_PALM: f32 = 0.68;
 
 /// What the frames so far have shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,29 +40,49 @@ pub enum Progress {
     Moved,
 }
 
-/// Watches one visit. It holds small patches of the hand, in memory only.
+/// Watches one visit. It holds a few small grey copies of the hand, in memory only.
 #[derive(Default)]
 pub struct Liveness {
-    /// The different shapes seen lately, oldest first, and when each appeared.
-    shapes: Vec<(Duration, Shape)>,
-    last_seen: Duration,
+    /// The different shapes seen lately, oldest first.
+    seen: Vec<Seen>,
+    last_frame: Duration,
+}
+
+struct Seen {
+    shape: Shape,
+    since: Duration,
+    /// How much it differs from the nearest of the shapes before it.
+    novelty: f32,
 }
 
 impl Liveness {
     /// Takes each frame in which a hand was located. `at` is from any clock that never goes back.
     pub fn observe(&mut self, frame: &Picture, hand: &Hand, at: Duration) -> Progress {
-        let view = View::of(frame, hand);
-        let unbroken = at.abs_diff(std::mem::replace(&mut self.last_seen, at)) <= LONGEST_GAP;
-        if !(unbroken && self.shapes.iter().rev().any(|(_, shape)| shape.palm_likeness(&view) >= SAME_PALM)) {
-            self.shapes = vec![(at, view.shape())];
+        let shape = Shape::of(frame, hand);
+        let unbroken = at.abs_diff(std::mem::replace(&mut self.last_frame, at)) <= LONGEST_GAP;
+        if !(unbroken && self.seen.iter().rev().any(|seen| seen.shape.palm_likeness(&shape) >= SAME_PALM)) {
+            self.seen = vec![Seen { shape, since: at, novelty: f32::INFINITY }];
             return Progress::Began;
         }
-        if self.shapes.len() < SHAPES {
-            self.shapes.retain(|&(since, _)| at.saturating_sub(since) <= WITHIN);
-            if self.shapes.iter().rev().all(|(_, shape)| shape.movement(&view) >= LEAST_MOVEMENT) {
-                self.shapes.push((at, view.shape()));
+        if !self.has_moved() {
+            self.seen.retain(|seen| at.saturating_sub(seen.since) <= WITHIN);
+            if let Some(novelty) = self.novelty(&shape) {
+                self.seen.push(Seen { shape, since: at, novelty });
             }
         }
-        if self.shapes.len() < SHAPES { Progress::Waiting } else { Progress::Moved }
+        if self.has_moved() { Progress::Moved } else { Progress::Waiting }
+    }
+
+    /// `None` for a shape that has been seen. A difference must show in both directions, which a wrong match seldom does.
+    fn novelty(&self, shape: &Shape) -> Option<f32> {
+        let mut comparisons = self.seen.iter().rev().flat_map(|seen| [(&seen.shape, shape), (shape, &seen.shape)]);
+        comparisons.try_fold(f32::INFINITY, |least, (from, to)| {
+            Some(from.movement(to).min(least)).filter(|&movement| movement >= MOVEMENTS[0].1)
+        })
+    }
+
+    fn has_moved(&self) -> bool {
+        let differing = |least: f32| self.seen.iter().filter(|seen| seen.novelty >= least).count();
+        MOVEMENTS.iter().any(|&(shapes, least)| differing(least) >= shapes)
     }
 }

@@ -1,49 +1,66 @@
-//! The closest that a picture on paper can come to a movement: a homography, and a gentle bend.
+//! The closest that a picture on paper can come to a movement: a homography, and a smooth bend on top of it.
 //!
-//! Positions are measured from the middle of the hand, in sides of the palm square.
+//! Paper that widens the gaps between fingers widens the fingers too, which is what gives a real hand away. Positions
+//! are in palm sides, from the middle of the hand.
 
 use glam::{Mat2, Vec2};
 use nalgebra::{SMatrix, SVector};
 
-use crate::hand::Region;
-
-/// Terms of a cubic in x and y; the first three are affine.
+/// Terms of a cubic in x and y. The unknowns are a cubic for each coordinate, then perspective, then swelling.
 const TERMS: usize = 10;
-/// A cubic for each coordinate, and the two terms of perspective.
-const UNKNOWNS: usize = 2 * TERMS + 2;
-/// No match is trusted to be closer than this.
+const PERSPECTIVE: usize = 2 * TERMS;
+const SWELLING: usize = PERSPECTIVE + 2;
+const UNKNOWNS: usize = SWELLING + 1;
+
+/// No match is trusted to be closer than this, which is half a pixel on a usual hand.
 const PRECISION: f32 = 0.003;
-/// How large a cubic's terms of second and third degree are expected to be, from bending and from the lens.
-const BEND: [f32; 2] = [0.004, 0.002];
-const PERSPECTIVE: f32 = 0.3;
-/// The misfit at which a point counts half, in each round of fitting. Fingers that moved then drop out of the fit.
+/// How large the terms of second and third degree may well be. With these, a print curled to a radius of 20 cm before
+/// a lens with 3% distortion fits as closely as a flat one.
+const BEND: [f32; 2] = [0.05, 0.02];
+/// The same for the terms of perspective, and for how far blur and exposure move every edge outward.
+const USUAL_PERSPECTIVE: f32 = 0.3;
+const USUAL_SWELLING: f32 = 0.002;
+/// The misfit at which a point counts half, in each round of fitting, so that wrong matches drop out.
 const PATIENCE: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
 
 /// A point of one frame and where it is in another.
 pub struct Pair {
     from: Vec2,
     to: Vec2,
+    /// Out of the finger, for a point on its edge.
+    outward: Vec2,
     /// At most the identity: less in a direction in which the match is unsure.
     trust: Mat2,
 }
 
 impl Pair {
-    pub fn new(from: Vec2, to: Vec2, covariance: Mat2) -> Pair {
-        Pair { from, to, trust: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
+    pub fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
+        Pair { from, to, outward, trust: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stiffness {
+    Flat,
+    Bent,
 }
 
 pub struct Paper(SVector<f64, UNKNOWNS>);
 
 impl Paper {
-    pub fn fit(pairs: &[Pair]) -> Option<Paper> {
-        let expected = SVector::<f64, UNKNOWNS>::from_fn(|index, _| match (index / TERMS, index % TERMS) {
-            (2, _) => f64::from(PERSPECTIVE),
+    /// Least squares, reweighted a few times, with each unknown drawn toward zero by its usual size.
+    pub fn fit(pairs: &[Pair], stiffness: Stiffness) -> Option<Paper> {
+        let usual = |index: usize| match (index, index % TERMS) {
+            (SWELLING, _) => USUAL_SWELLING,
+            (PERSPECTIVE.., _) => USUAL_PERSPECTIVE,
             (_, 0..3) => 10.0,
-            (_, 3..6) => f64::from(BEND[0]),
-            _ => f64::from(BEND[1]),
-        });
-        let prior = SMatrix::from_diagonal(&expected.map(|size| (f64::from(PRECISION) / size).powi(2)));
+            _ if stiffness == Stiffness::Flat => 1e-4,
+            (_, 3..6) => BEND[0],
+            _ => BEND[1],
+        };
+        let prior = SMatrix::<f64, UNKNOWNS, UNKNOWNS>::from_diagonal(&SVector::from_fn(|index, _| {
+            f64::from(PRECISION / usual(index)).powi(2)
+        }));
         let mut paper = Paper(SVector::zeros());
         for patience in PATIENCE {
             let (mut normal, mut target) = (prior, SVector::zeros());
@@ -51,7 +68,7 @@ impl Paper {
                 let trust = pair.trust / (1.0 + (paper.misfit(pair) / patience).powi(2));
                 let rows = equations(pair);
                 let weighted = rows * SMatrix::<f64, 2, 2>::from_iterator(trust.to_cols_array().map(f64::from));
-                normal += weighted * rows.transpose();
+                normal.gemm(1.0, &weighted, &rows.transpose(), 1.0);
                 target += weighted * SVector::from(pair.to.to_array().map(f64::from));
             }
             paper = Paper(normal.cholesky()?.solve(&target));
@@ -59,9 +76,14 @@ impl Paper {
         Some(paper)
     }
 
-    /// How far a point surely is from where the paper would have it.
+    /// From where the paper would have a point to where it is.
+    pub fn error(&self, pair: &Pair) -> Vec2 {
+        pair.to - self.moves(pair.from) - pair.outward * self.0[SWELLING] as f32
+    }
+
+    /// As much of the error's length as the match is sure of.
     pub fn misfit(&self, pair: &Pair) -> f32 {
-        let error = pair.to - self.moves(pair.from);
+        let error = self.error(pair);
         error.dot(pair.trust * error).max(0.0).sqrt()
     }
 
@@ -69,12 +91,7 @@ impl Paper {
         let unknown = |index: usize| self.0[index] as f32;
         let terms = terms(point).into_iter().enumerate();
         let cubic: Vec2 = terms.map(|(nth, term)| Vec2::new(unknown(nth), unknown(TERMS + nth)) * term).sum();
-        cubic / (1.0 + point.dot(Vec2::new(unknown(2 * TERMS), unknown(2 * TERMS + 1))))
-    }
-
-    pub fn moves_region(&self, region: &Region) -> Region {
-        let edge = |edge: Vec2| self.moves(region.centre + edge / 2.0) - self.moves(region.centre - edge / 2.0);
-        Region { centre: self.moves(region.centre), across: edge(region.across), along: edge(region.along) }
+        cubic / (1.0 + point.dot(Vec2::new(unknown(PERSPECTIVE), unknown(PERSPECTIVE + 1))))
     }
 }
 
@@ -85,9 +102,12 @@ fn terms(Vec2 { x, y }: Vec2) -> [f32; TERMS] {
 /// [`Paper::moves`] multiplied by its divisor, which makes it linear: one column for each coordinate.
 fn equations(pair: &Pair) -> SMatrix<f64, UNKNOWNS, 2> {
     let terms = terms(pair.from);
-    SMatrix::from_fn(|index, axis| match index / TERMS {
-        2 => f64::from(-pair.to[axis] * pair.from[index % TERMS]),
-        own if own == axis => f64::from(terms[index % TERMS]),
-        _ => 0.0,
+    SMatrix::from_fn(|index, axis| {
+        f64::from(match index {
+            SWELLING => pair.outward[axis],
+            PERSPECTIVE.. => -pair.to[axis] * pair.from[index - PERSPECTIVE],
+            _ if index / TERMS == axis => terms[index % TERMS],
+            _ => 0.0,
+        })
     })
 }

@@ -1,164 +1,137 @@
 //! Compares two frames of a hand: whether the palm is the same, and how far the fingers moved on their own.
 //!
-//! The finder only says where to look. What is measured is the pixels, so its errors cannot pass for a movement.
+//! The finder only says where to look. What is measured is the pixels, so its errors do not pass for a movement.
 
-use glam::{Mat2, Vec2};
+use glam::{Affine2, Vec2};
 
-use super::paper::{Pair, Paper};
+use super::paper::{Pair, Paper, Stiffness};
 use super::patch::{Match, Patch};
 use super::sheet::Sheet;
+use super::spots::{self, PALM_SPOTS, Spot};
 use crate::hand::{Hand, Region};
 use crate::picture::Picture;
 
-/// A patch's side, in palm sides: wide enough for both edges of a finger, so that glare or blur leaves its middle put.
-const PATCH_SIDE: f32 = 0.38;
-/// Where patches lie across and along the palm square.
-const ON_PALM: [f32; 3] = [-0.33, 0.0, 0.33];
-/// Where patches lie along a finger, from its tip.
-const ON_FINGER: [f32; 4] = [-0.42, -0.2, 0.05, 0.35];
-/// Where patches lie along the thumb, in palm sides from its tip.
-const ON_THUMB: [f32; 2] = [0.1, 0.35];
-const PALM_SPOTS: usize = ON_PALM.len() * ON_PALM.len();
-const SPOTS: usize = PALM_SPOTS + 4 * ON_FINGER.len() + ON_THUMB.len();
-
-/// The least correlation of a patch that shows a movement.
-const SURE_LIKENESS: f32 = 0.85;
-/// How much better than the place where paper would put it another place must fit.
-const CLEARLY_BETTER: f32 = 0.02;
+/// The middle of the hand, along the palm square.
+const MIDDLE: f32 = -0.6;
 /// Fewer matches than this cannot pin the paper down.
 const LEAST_MATCHES: usize = 5;
+/// By how much a place must correlate better than the one where paper would put the patch, to be preferred.
+const CLEARLY_BETTER: f32 = 0.02;
 
-/// One frame, ready to be compared.
-pub struct View {
-    sheet: Sheet,
-    palm: Region,
-    /// Where the patches lie: the palm's, each finger's, then the thumb's.
-    spots: [Option<Region>; SPOTS],
-}
+// What counts as a witness of movement. Set on photos under moving shadows, glare and a holder's finger.
+/// The least correlation of its patch.
+const SURE_LIKENESS: f32 = 0.92;
+/// How far it may lie along its finger from where paper would have it, in palm sides. Farther, it slid down an edge.
+const MOST_SLIDE: f32 = 0.06;
+/// How many must agree.
+const WITNESSES: usize = 4;
 
-/// What is kept of a frame to compare later ones with.
+/// The hand in one frame.
 pub struct Shape {
-    patches: Vec<Spot>,
+    sheet: Sheet,
+    spots: Vec<Option<Spot>>,
+    patches: Vec<Option<Patch>>,
+    /// From the frame's pixels to palm sides, across and along from the middle of the hand.
+    to_hand: Affine2,
 }
 
-struct Spot {
-    index: usize,
-    /// On the hand: see [`on_hand`].
-    region: Region,
-    patch: Patch,
+/// A patch of one shape on its way to being found in another.
+struct Quest<'a> {
+    patch: &'a Patch,
+    /// In the hand's coordinates.
+    from: Region,
+    outward: Vec2,
+    on_palm: bool,
+    found: Option<Match>,
 }
 
-impl View {
-    pub fn of(frame: &Picture, hand: &Hand) -> View {
-        let palm = hand.palm;
-        let side = palm.along.length();
-        let spot = |centre, toward_wrist: Vec2| {
-            let turn = Vec2::from_angle(palm.along.angle_to(toward_wrist)) * PATCH_SIDE;
-            Region { centre, across: turn.rotate(palm.across), along: turn.rotate(palm.along) }
-        };
-        let on_palm =
-            ON_PALM.iter().flat_map(|&along| ON_PALM.map(|across| Some(spot(palm.at(across, along), palm.along))));
-        let on_fingers = hand
-            .fingers
-            .iter()
-            .flat_map(|finger| ON_FINGER.map(|along| finger.map(|finger| spot(finger.at(0.0, along), finger.along))));
-        let on_thumb = ON_THUMB.map(|along| {
-            let tip = hand.tips[0]?;
-            let axis = (palm.at(-0.5, 0.5) - tip).try_normalize()?;
-            Some(spot(tip + axis * along * side, axis))
-        });
-        let mut all = on_palm.chain(on_fingers).chain(on_thumb);
-        let spots: [_; SPOTS] = std::array::from_fn(|_| all.next().flatten());
-        View { sheet: Sheet::around(frame, spots.iter().flatten().map(|spot| spot.centre), side), palm, spots }
-    }
-
-    pub fn shape(&self) -> Shape {
-        let patches = self.spots.iter().enumerate().filter_map(|(index, region)| {
-            let region = region.as_ref()?;
-            Some(Spot {
-                index,
-                region: changed(region, |p| on_hand(&self.palm, p)),
-                patch: Patch::cut(&self.sheet, region)?,
-            })
-        });
-        Shape { patches: patches.collect() }
-    }
-
-    /// Finds each of `spots`, and the paper that explains them best. `None` if too few are found.
-    fn align(&self, spots: &[Spot]) -> Option<(Paper, Vec<Option<Match>>)> {
-        let guess = |spot: &Spot| self.spots[spot.index].unwrap_or(self.in_frame(&spot.region));
-        let mut matches: Vec<_> = spots.iter().map(|spot| spot.patch.search(&self.sheet, &guess(spot))).collect();
-        let mut paper = self.fit(spots, &matches)?;
-        // Give paper the benefit of the doubt: look again where it would put each patch, and as it would skew it.
-        for _ in 0..2 {
-            for (spot, found) in spots.iter().zip(&mut matches) {
-                let on_paper = spot.patch.refine(&self.sheet, &self.expected(spot, &paper));
-                let better =
-                    |found: &Match| on_paper.is_some_and(|near| found.likeness > near.likeness + CLEARLY_BETTER);
-                *found = found.filter(better).or(on_paper);
-            }
-            paper = self.fit(spots, &matches)?;
-        }
-        Some((paper, matches))
-    }
-
-    fn fit(&self, spots: &[Spot], matches: &[Option<Match>]) -> Option<Paper> {
-        let pairs: Vec<_> =
-            spots.iter().zip(matches).filter_map(|(spot, found)| Some(self.pair(spot, found.as_ref()?))).collect();
-        if pairs.len() < LEAST_MATCHES { None } else { Paper::fit(&pairs) }
-    }
-
-    fn expected(&self, spot: &Spot, paper: &Paper) -> Region {
-        self.in_frame(&paper.moves_region(&spot.region))
-    }
-
-    fn in_frame(&self, region: &Region) -> Region {
-        changed(region, |point| self.palm.at(point.x, point.y + MIDDLE))
-    }
-
-    fn pair(&self, spot: &Spot, found: &Match) -> Pair {
-        let to_hand = Mat2::from_cols(self.palm.across, self.palm.along).inverse();
-        Pair::new(
-            spot.region.centre,
-            on_hand(&self.palm, found.centre),
-            to_hand * found.covariance * to_hand.transpose(),
-        )
+impl Quest<'_> {
+    fn is_sure(&self) -> bool {
+        self.found.is_some_and(|found| found.likeness >= SURE_LIKENESS)
     }
 }
 
 impl Shape {
-    /// The mean correlation of the palm's patches with `view`, once the two palms are laid over each other.
-    pub fn palm_likeness(&self, view: &View) -> f32 {
-        let spots = &self.patches[..self.patches.partition_point(|spot| spot.index < PALM_SPOTS)];
-        let Some((paper, _)) = view.align(spots) else { return 0.0 };
-        let likeness = |spot: &Spot| spot.patch.likeness(&view.sheet, &view.expected(spot, &paper));
-        let likenesses: Vec<f32> = spots.iter().filter_map(likeness).collect();
+    pub fn of(frame: &Picture, hand: &Hand) -> Shape {
+        let (spots, palm) = (spots::of(hand), hand.palm);
+        let sheet = Sheet::around(frame, spots.iter().flatten().map(|spot| spot.region.centre), palm.along.length());
+        let patches = spots.iter().map(|spot| Patch::cut(&sheet, &spot.as_ref()?.region)).collect();
+        let to_hand = Affine2::from_cols(palm.across, palm.along, palm.at(0.0, MIDDLE)).inverse();
+        Shape { sheet, spots, patches, to_hand }
+    }
+
+    /// The mean correlation of the two palms, once they are laid over each other.
+    pub fn palm_likeness(&self, other: &Shape) -> f32 {
+        let mut quests = self.quests(other, PALM_SPOTS);
+        let Some(paper) = other.align(&mut quests, &[Stiffness::Flat]) else { return 0.0 };
+        let likeness = |quest: &Quest| quest.patch.likeness(&other.sheet, &other.expected(quest, &paper));
+        let likenesses: Vec<f32> = quests.iter().filter_map(likeness).collect();
         likenesses.iter().sum::<f32>() / likenesses.len().max(LEAST_MATCHES) as f32
     }
 
-    /// How far the fingers in `view` are from where any paper would have them, in palm sides.
-    pub fn movement(&self, view: &View) -> f32 {
-        let Some((paper, matches)) = view.align(&self.patches) else { return 0.0 };
-        let sure = self.patches.iter().zip(matches).filter_map(|(spot, found)| {
-            let found = found.filter(|found| spot.index >= PALM_SPOTS && found.likeness >= SURE_LIKENESS)?;
-            Some(paper.misfit(&view.pair(spot, &found)))
-        });
-        let mut misfits: Vec<f32> = sure.collect();
+    /// How far the fingers of `other` are from where any paper would have this shape's, in palm sides.
+    pub fn movement(&self, other: &Shape) -> f32 {
+        let mut quests = self.quests(other, self.spots.len());
+        let Some(paper) = other.align(&mut quests, &[Stiffness::Flat, Stiffness::Bent]) else { return 0.0 };
+        let witness = |quest: &Quest| {
+            let pair = other.pair(quest).filter(|_| quest.is_sure())?;
+            let error = |axis: Vec2| paper.error(&pair).dot(axis.normalize()).abs();
+            (error(quest.from.along) <= MOST_SLIDE).then(|| paper.misfit(&pair).min(error(quest.from.across)))
+        };
+        let mut misfits: Vec<f32> = quests.iter().filter(|quest| !quest.on_palm).filter_map(witness).collect();
         misfits.sort_by(|a, b| b.total_cmp(a));
-        misfits.get(2).copied().unwrap_or(0.0)
+        misfits.get(WITNESSES - 1).copied().unwrap_or(0.0)
+    }
+
+    /// Looks for this shape's first `count` patches where the finder puts them in `other`.
+    fn quests(&self, other: &Shape, count: usize) -> Vec<Quest<'_>> {
+        let quest = |index: usize| {
+            let (spot, patch) = (self.spots[index]?, self.patches[index].as_ref()?);
+            let from = moved(&spot.region, |point| self.to_hand.transform_point2(point));
+            let outward = from.across.normalize() * spot.outward.x + from.along.normalize() * spot.outward.y;
+            let guess = other.spots[index].map_or_else(|| other.in_frame(&from), |spot| spot.region);
+            Some(Quest { patch, from, outward, on_palm: index < PALM_SPOTS, found: patch.search(&other.sheet, &guess) })
+        };
+        (0..count).filter_map(quest).collect()
+    }
+
+    /// The paper that best explains where the patches are in this frame. It gets the benefit of the doubt: in each
+    /// round, every patch is looked for again where the paper would put it, and as the paper would skew it.
+    fn align(&self, quests: &mut [Quest], rounds: &[Stiffness]) -> Option<Paper> {
+        for &stiffness in rounds {
+            let paper = self.fit(quests, stiffness)?;
+            for quest in quests.iter_mut() {
+                let near = quest.patch.refine(&self.sheet, &self.expected(quest, &paper));
+                let better = |found: &Match| near.is_some_and(|near| found.likeness > near.likeness + CLEARLY_BETTER);
+                quest.found = quest.found.filter(better).or(near);
+            }
+        }
+        self.fit(quests, Stiffness::Bent)
+    }
+
+    fn fit(&self, quests: &[Quest], stiffness: Stiffness) -> Option<Paper> {
+        let pairs: Vec<_> = quests.iter().filter_map(|quest| self.pair(quest)).collect();
+        if pairs.len() < LEAST_MATCHES { None } else { Paper::fit(&pairs, stiffness) }
+    }
+
+    fn pair(&self, quest: &Quest) -> Option<Pair> {
+        let (found, scale) = (quest.found?, self.to_hand.matrix2);
+        let covariance = scale * found.covariance * scale.transpose();
+        Some(Pair::new(quest.from.centre, self.to_hand.transform_point2(found.centre), quest.outward, covariance))
+    }
+
+    fn expected(&self, quest: &Quest, paper: &Paper) -> Region {
+        self.in_frame(&moved(&quest.from, |point| paper.moves(point)))
+    }
+
+    fn in_frame(&self, region: &Region) -> Region {
+        let to_frame = self.to_hand.inverse();
+        moved(region, |point| to_frame.transform_point2(point))
     }
 }
 
-/// The middle of the hand, along the palm square.
-const MIDDLE: f32 = -0.6;
-
-/// A point of the frame, in palm sides across and along from the middle of the hand.
-fn on_hand(palm: &Region, point: Vec2) -> Vec2 {
-    Mat2::from_cols(palm.across, palm.along).inverse() * (point - palm.at(0.0, MIDDLE))
-}
-
-/// `region` under an affine change of coordinates.
-fn changed(region: &Region, change: impl Fn(Vec2) -> Vec2) -> Region {
-    let centre = change(region.centre);
-    Region { centre, across: change(region.at(1.0, 0.0)) - centre, along: change(region.at(0.0, 1.0)) - centre }
+/// `region` under a mapping that is nearly affine over it.
+fn moved(region: &Region, map: impl Fn(Vec2) -> Vec2) -> Region {
+    let edge = |edge: Vec2| map(region.centre + edge / 2.0) - map(region.centre - edge / 2.0);
+    Region { centre: map(region.centre), across: edge(region.across), along: edge(region.along) }
 }
