@@ -1,7 +1,8 @@
 //! The turned square of a picture that a network looks at.
 
-use glam::{IVec2, Vec2, Vec3A};
+use glam::{Vec2, Vec3A};
 
+use crate::hand::colour_at;
 use crate::picture::Picture;
 
 /// Picture pixels between the samples that are averaged into one input pixel, so that fine texture does not alias.
@@ -65,20 +66,4 @@ impl Window {
             }
         }
     }
-}
-
-/// Interpolates between the four nearest pixels.
-#[inline]
-fn colour_at(picture: &Picture, at: Vec2) -> Vec3A {
-    let last = IVec2::new(picture.width() as i32, picture.height() as i32) - 1;
-    let at = (at - 0.5).max(Vec2::ZERO).min(last.as_vec2());
-    let near = at.as_ivec2().min(last);
-    let (far, part) = ((near + 1).min(last), at - near.as_vec2());
-    let pixels = picture.as_raw().as_chunks::<3>().0;
-    let pixel = |x: i32, y: i32| {
-        let [red, green, blue] = pixels[y as usize * picture.width() as usize + x as usize];
-        Vec3A::new(red.into(), green.into(), blue.into())
-    };
-    let row = |y| pixel(near.x, y).lerp(pixel(far.x, y), part.x);
-    row(near.y).lerp(row(far.y), part.y)
 }

@@ -26,8 +26,11 @@ const MOVEMENTS: [(usize, f32); 2] = [(4, 0.0045), (3, 0.008)];
 const WITHIN: Duration = Duration::from_secs(2);
 /// A hand that was out of view for longer starts again.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
-/// Palms that correlate less are not the same. One palm gives 0.8 or more as its fingers open.
-const SAME_PALM: f32 = 0.68;
+/// Palms that correlate less are not the same. One real palm gave 0.78 or more between closed and open fingers;
+/// the closest of 2,600 pairs of different palms gave 0.74.
+const SAME_PALM: f32 = 0.76;
+/// The same once the movement has been made, when a photo would be slipped in and the hand need not change any more.
+const SAME_PALM_AFTERWARDS: f32 = 0.85;
 
 /// What the frames so far have shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +63,8 @@ impl Liveness {
     pub fn observe(&mut self, frame: &Picture, hand: &Hand, at: Duration) -> Progress {
         let shape = Shape::of(frame, hand);
         let unbroken = at.abs_diff(std::mem::replace(&mut self.last_frame, at)) <= LONGEST_GAP;
-        if !(unbroken && self.seen.iter().rev().any(|seen| seen.shape.palm_likeness(&shape) >= SAME_PALM)) {
+        let same = if self.has_moved() { SAME_PALM_AFTERWARDS } else { SAME_PALM };
+        if !(unbroken && self.seen.iter().rev().any(|seen| seen.shape.palm_likeness(&shape) >= same)) {
             self.seen = vec![Seen { shape, since: at, novelty: f32::INFINITY }];
             return Progress::Began;
         }

@@ -1,1 +1,8 @@
-//! Tests of the model commands.
+//! The landmark model: installing it, running it, and telling hands from photos.
+
+mod download;
+mod install;
+mod networks;
+mod photos;
+mod print;
+mod toy;
