@@ -108,7 +108,7 @@ pub fn page(plan: &Plan, schemes: &[(Evaluation, Vec<Figures>)]) -> Result<Page>
     page.plot(&tail(total.deciding(), needed))?.plot(&by_part(ours, total))?;
     let ranked: Vec<_> = totals.iter().take(2).filter(|(_, total)| !total.geometry_ranks.is_empty()).collect();
     if !ranked.is_empty() {
-        let plot = Plot::new("Order by geometry", Axis::log("rank"), Axis::linear("share found").over(0.0..1.0));
+        let plot = Plot::new("Order by geometry", Axis::log("rank"), Axis::linear("share found"));
         page.plot(&ranked.iter().fold(plot, |plot, (_, total)| plot.line(total.scheme, rank_curve(total))))?;
     }
     if let Some(&(paper, paper_total)) = totals.get(1) {

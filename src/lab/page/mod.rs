@@ -13,7 +13,7 @@ const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;backgrou
     margin:2rem auto;padding:0 1rem}p{max-width:48rem}h2{margin-top:2.5rem}\
     .wide{overflow-x:auto}table{border-collapse:collapse;margin:1rem 0;font-size:14px;font-variant-numeric:tabular-nums}\
     th,td{padding:.3rem .7rem;border-bottom:1px solid #ddd;text-align:left;vertical-align:top}\
-    svg{max-width:100%;height:auto}";
+    svg{max-width:100%;height:auto;vertical-align:top}";
 
 /// Every text that is handed in is escaped.
 pub struct Page {

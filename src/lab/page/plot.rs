@@ -5,11 +5,14 @@ use std::ops::Range;
 use anyhow::Result;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
 use crate::lab::stats::{Bins, Scores};
 
-const SIZE_PX: (u32, u32) = (560, 400);
+const CHART_PX: (u32, u32) = (560, 380);
+/// The legend stands under the chart, where it hides nothing, in two columns.
+const LEGEND_ROW_PX: u32 = 20;
 const FONT: &str = "sans-serif";
 /// Okabe and Ito's palette, which colour-blind readers can tell apart.
 const COLOURS: [RGBColor; 7] = [
@@ -180,45 +183,30 @@ impl Plot {
 
         let mut svg = String::new();
         {
-            let area = SVGBackend::with_string(&mut svg, SIZE_PX).into_drawing_area();
+            let size = (CHART_PX.0, CHART_PX.1 + LEGEND_ROW_PX * (lines.len().div_ceil(2) as u32 + 1));
+            let (area, legend) =
+                SVGBackend::with_string(&mut svg, size).into_drawing_area().split_vertically(CHART_PX.1);
             let mut frame = ChartBuilder::on(&area);
             frame.caption(&self.title, (FONT, 19)).margin(14).x_label_area_size(42).y_label_area_size(58);
             let mut chart = frame.build_cartesian_2d(x, y)?;
             let mut mesh = chart.configure_mesh();
             mesh.x_desc(&self.x.label).y_desc(&self.y.label).label_style((FONT, 15)).x_labels(9).y_labels(9);
             mesh.max_light_lines(0).light_line_style(TRANSPARENT).bold_line_style(BLACK.mix(0.1)).draw()?;
-            for (name, dashed, points, colour) in &lines {
-                let (style, points) = (colour.stroke_width(2), points.iter().copied());
-                let drawn = if *dashed {
-                    chart.draw_series(DashedLineSeries::new(points, 6, 4, style))?
+            for ((name, dashed, points, colour), number) in lines.into_iter().zip(0..) {
+                let (style, points): (_, Vec<_>) = (colour.stroke_width(2), points);
+                let (left, top) = (40 + number % 2 * 260, number / 2 * LEGEND_ROW_PX as i32);
+                let sample = [(left, top + 6), (left + 26, top + 6)];
+                if dashed {
+                    chart.draw_series(DashedLineSeries::new(points, 6, 4, style))?;
+                    legend.draw(&DashedPathElement::new(sample, 6, 4, style))?;
                 } else {
-                    chart.draw_series(LineSeries::new(points, style))?
-                };
-                drawn.label(*name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+                    chart.draw_series(LineSeries::new(points, style))?;
+                    legend.draw(&PathElement::new(sample, style))?;
+                }
+                legend.draw(&Text::new(name.as_str(), (left + 34, top), (FONT, 15)))?;
             }
-            let corner = emptiest_corner(lines.iter().flat_map(|line| &line.2), x, y);
-            let mut legend = chart.configure_series_labels();
-            legend.position(corner).label_font((FONT, 15)).background_style(WHITE.mix(0.8)).draw()?;
             area.present()?;
         }
         Ok(svg)
     }
-}
-
-/// Where the legend hides the fewest points.
-fn emptiest_corner<'a>(
-    points: impl Iterator<Item = &'a (f64, f64)> + Clone,
-    x: Scale,
-    y: Scale,
-) -> SeriesLabelPosition {
-    use SeriesLabelPosition::{LowerLeft, LowerRight, UpperLeft, UpperRight};
-    let near = |scale: Scale, place: f64, end: f64| (place - end).abs() < 0.35 * (scale.high - scale.low);
-    let corners = [
-        (UpperRight, x.high, y.high),
-        (UpperLeft, x.low, y.high),
-        (LowerRight, x.high, y.low),
-        (LowerLeft, x.low, y.low),
-    ];
-    let hidden = |&(_, across, up): &_| points.clone().filter(|at| near(x, at.0, across) && near(y, at.1, up)).count();
-    corners.into_iter().min_by_key(hidden).map_or(UpperRight, |corner| corner.0)
 }
