@@ -10,6 +10,7 @@ mod fitted;
 mod geometry;
 pub mod landmarks;
 pub mod liveness;
+mod look;
 mod outline;
 mod palm;
 mod parts;

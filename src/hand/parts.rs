@@ -36,7 +36,7 @@ pub struct Hand {
     pub tips: [Option<Vec2>; 5],
     /// From the web between thumb and index finger to the one between ring and little finger.
     pub webs: [Option<Vec2>; 4],
-    /// The contour from the wrist round the thumb and the fingers, and back to the wrist.
+    /// The contour from the wrist round the thumb and the fingers, and back. Empty if no finger was traced.
     pub outline: Vec<Vec2>,
 }
 

@@ -16,8 +16,8 @@ const BASE_ON_BONE: f32 = 0.45;
 pub struct Pose {
     pub palm: Region,
     pub thumb: Option<Digit>,
-    /// Index to little finger.
-    pub fingers: [Digit; 4],
+    /// Index to little finger, unless they could not be told apart.
+    pub fingers: Option<[Digit; 4]>,
 }
 
 /// The axis of a finger or thumb.
@@ -51,13 +51,17 @@ impl Pose {
         Pose {
             palm: Region { centre: knuckles + along / 5.0, across, along }.moved(KNUCKLES_TO_PALM),
             thumb: Some(Digit { base: points[2].midpoint(points[3]), ..digit(1) }),
-            fingers: [5, 9, 13, 17].map(digit),
+            fingers: Some([5, 9, 13, 17].map(digit)),
         }
     }
 
     /// The same pose in another picture's pixels.
     pub fn map(&self, place: impl Fn(Vec2) -> Vec2) -> Pose {
         let digit = |digit: Digit| Digit { base: place(digit.base), tip: place(digit.tip) };
-        Pose { palm: self.palm.map(&place), thumb: self.thumb.map(digit), fingers: self.fingers.map(digit) }
+        Pose {
+            palm: self.palm.map(&place),
+            thumb: self.thumb.map(digit),
+            fingers: self.fingers.map(|fingers| fingers.map(digit)),
+        }
     }
 }

@@ -16,14 +16,13 @@ const MOST_STILL_CELLS: usize = 2;
 pub struct Glimpse(Vec<u32>);
 
 impl Glimpse {
-    /// `frame` must not be empty.
     pub fn of(frame: &Picture) -> Glimpse {
         let read = |cell: u32, read: u32| {
             let x = u64::from(cell % COLUMNS * READS + read % READS) * u64::from(frame.width())
                 / u64::from(COLUMNS * READS);
             let y =
                 u64::from(cell / COLUMNS * READS + read / READS) * u64::from(frame.height()) / u64::from(ROWS * READS);
-            frame.get_pixel(x as u32, y as u32).0.map(u32::from).iter().sum::<u32>()
+            frame.get_pixel_checked(x as u32, y as u32).map_or(0, |pixel| pixel.0.map(u32::from).iter().sum::<u32>())
         };
         let mean = |cell| (0..READS * READS).map(|number| read(cell, number)).sum::<u32>() / (READS * READS);
         Glimpse((0..COLUMNS * ROWS).map(mean).collect())

@@ -1,6 +1,7 @@
 //! Fits the finder's constants. The landmark networks label the pictures, so nobody has to.
 
 mod population;
+mod register;
 mod ridge;
 
 use std::path::PathBuf;
@@ -8,16 +9,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::{Vec2, Vec4};
 use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::Region;
 use super::fitted::Fitted;
 use super::geometry::Measures;
 use super::landmarks::Networks;
-use super::palm::{Aligner, Regression, Surroundings};
+use super::outline::Search;
+use super::palm::{Aligner, LANDMARK_PULL, OUTLINE_PULL, Regression, Surroundings};
 use super::pose::Pose;
 use super::shrunk::Shrunk;
-use super::trace::{Tracing, is_straight};
+use super::trace::{Tracing, straight};
 use crate::picture::{self, Picture};
 use ridge::Ridge;
 
@@ -28,7 +31,7 @@ const THROWS_A_PICTURE: usize = 6;
 const MOVE_PENALTY: f64 = 0.015;
 const VERDICT_PENALTY: f64 = 0.02;
 /// A hand with more pictures than this counts no more for them.
-const MOST_PICTURES: f32 = 8.0;
+const MOST_PICTURES: f32 = 16.0;
 /// Squares dropped at random on each picture, as examples of what is not a hand.
 const STRAYS_A_PICTURE: usize = 6;
 
@@ -58,7 +61,8 @@ struct Example<'a> {
 /// The same material gives the same constants.
 pub fn fit(networks: &Networks, material: &Material) -> Result<Fitted> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let examples = label(networks, material)?;
+    let mut examples = label(networks, material)?;
+    register_each_hand(&mut examples)?;
     let [coarse, fine] = fit_moves(&examples, &mut random)?;
     let mut aligner = Aligner { coarse, fine, verdicts: Regression(Vec::new()) };
     aligner.verdicts = fit_verdicts(&examples, &aligner, &mut random)?;
@@ -66,7 +70,7 @@ pub fn fit(networks: &Networks, material: &Material) -> Result<Fitted> {
     for example in &examples {
         if let (Some(hand), Some(pose)) = (example.hand, example.pose) {
             let picture = picture::load(example.path)?;
-            let palm = aligner.settle(&Surroundings::of(&picture, &pose.palm), &pose.palm).palm;
+            let palm = aligner.settle(&Surroundings::of(&picture, &pose.palm), &pose.palm, LANDMARK_PULL).palm;
             let tracing = Tracing::of(&picture, &Pose { palm, ..pose });
             measures[hand].push(Measures::of(&tracing, &tracing.hand()));
         }
@@ -85,11 +89,22 @@ fn label<'a>(networks: &Networks, material: &'a Material) -> Result<Vec<Example<
         .flat_map(|(paths, is_palm)| paths.iter().map(move |path| (path, None, is_palm)));
     let example = |(path, hand, is_palm): (&'a PathBuf, Option<usize>, bool)| {
         let poses: Vec<_> = networks.detect(&picture::load(path)?).iter().map(Pose::of).collect();
-        let pose = poses.iter().copied().find(|pose| (0..4).all(|finger| is_straight(pose, finger)));
+        let pose = poses.iter().copied().find(|pose| (0..4).all(|finger| straight(pose, finger).is_some()));
         let weight = hand.map_or(1.0, |hand| (MOST_PICTURES / material.hands[hand].len() as f32).min(1.0));
         Ok(Example { path, hand, is_palm, weight, pose, palms: poses.iter().map(|pose| pose.palm).collect() })
     };
     of_hands.chain(others).map(example).collect()
+}
+
+fn register_each_hand(examples: &mut [Example]) -> Result<()> {
+    for hand in examples.chunk_by_mut(|a, b| a.hand.is_some() && a.hand == b.hand).filter(|hand| hand.len() > 1) {
+        let open = hand.iter().filter_map(|example| Some((example.path, example.pose?.palm)));
+        let squares = open.map(|(path, palm)| Ok((picture::load(path)?, palm))).collect::<Result<Vec<_>>>()?;
+        for (pose, palm) in hand.iter_mut().flat_map(|example| &mut example.pose).zip(register::agreeing(&squares)) {
+            pose.palm = palm;
+        }
+    }
+    Ok(())
 }
 
 fn fit_moves(examples: &[Example], random: &mut ChaCha8Rng) -> Result<[Regression; 2]> {
@@ -118,12 +133,13 @@ fn fit_verdicts(examples: &[Example], aligner: &Aligner, random: &mut ChaCha8Rng
     let back_weight = count(true) as f32 / count(false).max(1) as f32 / 4.0;
     let settled = |picture: &Picture, start: &Region| {
         let surroundings = Surroundings::of(picture, start);
-        let palm = aligner.settle(&surroundings, start).palm;
+        let palm = aligner.settle(&surroundings, start, OUTLINE_PULL).palm;
         (palm, surroundings.describe(&palm))
     };
     for example in examples {
         let picture = picture::load(example.path)?;
         let mut strays: Vec<_> = (0..STRAYS_A_PICTURE).map(|_| stray(&picture, random)).collect();
+        strays.extend(Search::of(&Shrunk::of(&picture)).blobs().iter().flat_map(|palms| palms.choose(random)));
         for palm in &example.palms {
             let mirrored = Region { across: -palm.across, ..*palm }.moved(Vec4::W * 0.4);
             strays.extend([mirrored, thrown(palm, 0.5, random), thrown(palm, 0.5, random)]);
@@ -152,8 +168,12 @@ fn with_a_poor_copy(picture: Picture, palm: Region, random: &mut ChaCha8Rng) -> 
     let factor = palm.size() / random.random_range(45.0..130.0);
     let mut poor = Shrunk::around(&picture, palm.centre, 2.0 * palm.size(), factor as u32);
     let (gain, noise) = (random.random_range(-1.2..0.9f32).exp(), random.random_range(0.1..6.0));
+    // A steep curve turns a hand on white into one against a window.
+    let steepness = if gain < 1.0 { random.random_range(1.0..4.0) } else { 1.0 };
+    let curve: [f32; 256] =
+        std::array::from_fn(|level| (level as f32 / 255.0).powf(steepness) * 255.0 * gain.powf(1.0 / steepness));
     for value in poor.picture.iter_mut() {
-        *value = (f32::from(*value) * gain + random.random_range(-noise..noise)) as u8;
+        *value = (curve[usize::from(*value)] + random.random_range(-noise..noise)) as u8;
     }
     let poor_palm = palm.map(|point| poor.in_shrunk(point));
     [(picture, palm), (poor.picture, poor_palm)]

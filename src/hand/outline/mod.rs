@@ -1,5 +1,6 @@
 //! The outline finder: thresholds the picture in several ways until a contour has the shape of a hand.
 
+mod blob;
 mod contour;
 mod cue;
 mod shape;
@@ -12,6 +13,8 @@ use imageproc::contrast::otsu_level;
 
 use super::pose::Pose;
 use super::shrunk::Shrunk;
+use super::{Region, colour_at};
+use blob::Blob;
 use cue::Cue;
 
 /// A reading with less misfit is worth a look before any other threshold is tried.
@@ -22,6 +25,8 @@ const SHORTEST_CONTOUR: usize = 150;
 const SWEEP_LEVELS: usize = 16;
 /// How many of the sweep's readings are offered.
 const MOST_OFFERED: usize = 8;
+
+const BLOB_CUES: [Cue; 3] = [Cue::Light, Cue::Dark, Cue::LitRuddy];
 
 /// One way to part a picture into skin and background.
 #[derive(Clone, Copy)]
@@ -38,9 +43,9 @@ pub struct Outlined {
 }
 
 impl Outlined {
-    /// Whether the shape alone leaves no doubt that this is a hand.
-    pub fn is_clean(&self) -> bool {
-        self.misfit < CLEAN_MISFIT
+    /// From 0, where the shape alone says that this is a hand, to 1 for the least hand-like that is read at all.
+    pub fn doubt(&self) -> f32 {
+        ((self.misfit - CLEAN_MISFIT) / (shape::MOST_MISFIT - CLEAN_MISFIT)).max(0.0)
     }
 }
 
@@ -58,7 +63,7 @@ impl Search<'_> {
     /// The clean hands at Otsu's level of each cue, which is all that a plain background needs.
     pub fn quick(&self) -> impl Iterator<Item = Outlined> {
         let otsu = |cue| Threshold { cue, level: otsu_level(self.plane(cue)) };
-        Cue::ALL.into_iter().flat_map(move |cue| self.at(otsu(cue))).filter(Outlined::is_clean)
+        Cue::ALL.into_iter().flat_map(move |cue| self.at(otsu(cue))).filter(|hand| hand.misfit < CLEAN_MISFIT)
     }
 
     /// The most hand-like readings at any level of any cue, best first.
@@ -83,6 +88,19 @@ impl Search<'_> {
         let mut hands: Vec<_> = contours.iter().filter_map(shape::read).map(outlined).collect();
         hands.sort_by(|a, b| b.pose.palm.size().total_cmp(&a.pose.palm.size()));
         hands
+    }
+
+    /// Groups of rough squares, one group for each patch of skin that may be a palm with no fingers to be told apart.
+    pub fn blobs(&self) -> Vec<Vec<Region>> {
+        let mut blobs: Vec<Blob> = Vec::new();
+        for blob in BLOB_CUES.into_iter().filter_map(|cue| Blob::of(self.plane(cue), otsu_level(self.plane(cue)))) {
+            let colour = colour_at(&self.shrunk.picture, blob.centre);
+            if colour.x >= colour.max_element() && !blobs.iter().any(|other| other.overlaps(&blob)) {
+                blobs.push(blob);
+            }
+        }
+        let in_whole = |palm: Region| palm.map(|point| self.shrunk.in_whole(point));
+        blobs.iter().map(|blob| blob.palms().map(in_whole).collect()).collect()
     }
 
     fn levels(&self, cue: Cue) -> impl Iterator<Item = Threshold> {

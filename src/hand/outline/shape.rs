@@ -41,7 +41,7 @@ const BRIDGED: f32 = 10.0;
 const NO_THUMB: f32 = 8.0;
 
 /// A reading with more misfit is not a hand.
-const MOST_MISFIT: f32 = 60.0;
+pub const MOST_MISFIT: f32 = 60.0;
 
 /// From the middle of the outer webs to the palm's centre, in spans.
 const PALM_DEPTH: f32 = 0.85;
@@ -239,7 +239,7 @@ fn judge(contour: &Contour, all_tips: &[i32], gaps: [Gap; 3], step: i32) -> Opti
         across: across * PALM_SIDE,
         along: -up * PALM_SIDE,
     };
-    let pose = Pose { palm, thumb: thumb.map(|thumb| thumb.0), fingers: digits };
+    let pose = Pose { palm, thumb: thumb.map(|thumb| thumb.0), fingers: Some(digits) };
     (misfit < MOST_MISFIT).then_some(Reading { pose, misfit })
 }
 

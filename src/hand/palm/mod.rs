@@ -9,14 +9,18 @@ mod patch;
 use glam::Vec4;
 
 use super::Region;
-pub use patch::{FEATURES, Features, Surroundings};
+pub use patch::{FEATURES, Features, Lines, Surroundings};
 
 const COARSE_STEPS: usize = 2;
-const MOST_FINE_STEPS: usize = 5;
+const MOST_FINE_STEPS: usize = 6;
 /// The square is at rest once a step is smaller than this, in palm sides.
 const AT_REST: f32 = 0.003;
 /// No step is longer, in palm sides, whatever the picture shows.
 const LONGEST_STEP: f32 = 0.3;
+
+/// How much each finder's own square is trusted. Chosen by repeatability on held-out hands.
+pub const LANDMARK_PULL: f32 = 0.15;
+pub const OUTLINE_PULL: f32 = 0.05;
 
 /// Four linear functions of the features.
 #[derive(Clone)]
@@ -48,12 +52,18 @@ pub struct Settled {
 }
 
 impl Aligner {
-    pub fn settle(&self, surroundings: &Surroundings, rough: &Region) -> Settled {
+    /// Each fine step also goes back by the share `pull` toward `rough`, which holds a square that the picture says
+    /// little about.
+    pub fn settle(&self, surroundings: &Surroundings, rough: &Region, pull: f32) -> Settled {
         let mut palm = *rough;
         let mut verdicts = Vec4::ZERO;
         for number in 0..COARSE_STEPS + MOST_FINE_STEPS {
             let features = surroundings.describe(&palm);
-            let step = if number < COARSE_STEPS { &self.coarse } else { &self.fine }.of(&features);
+            let step = if number < COARSE_STEPS {
+                self.coarse.of(&features)
+            } else {
+                self.fine.of(&features) + palm.move_to(rough) * pull
+            };
             palm = palm.moved(step.clamp_length_max(LONGEST_STEP));
             verdicts = self.verdicts.of(&features);
             if number >= COARSE_STEPS && step.length() < AT_REST {

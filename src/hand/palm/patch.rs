@@ -1,6 +1,6 @@
 //! Describes the surroundings of a palm square by where edges and dark lines run, whatever the light and the skin.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
 use crate::hand::Region;
 use crate::hand::shrunk::Shrunk;
@@ -22,11 +22,24 @@ pub const FEATURES: usize = 2 * DIRECTIONS.len() * CELLS * CELLS + 1;
 const DARK_FLOOR: f32 = 24.0;
 /// The step in log brightness below which an edge counts as faint.
 const FAINT_EDGE: f32 = 0.02;
+/// No crease is deeper than this in log brightness, so the hand's edge must not count for more.
+const DEEP_LINE: f32 = 0.1;
 /// How far from the first square the picture is kept, in palm sides: room for the patch to move and grow.
 const REACH: f32 = 1.7;
 
 pub type Features = [f32; FEATURES];
 type Pooled = [[f32; CELLS * CELLS]; DIRECTIONS.len()];
+
+/// How much darker than its neighbours each point of the palm square is.
+pub struct Lines(Vec<f32>);
+
+impl Lines {
+    /// Grows with the correlation, for one `reference`.
+    pub fn likeness(&self, reference: &Lines) -> f32 {
+        let sums: Vec2 = self.0.iter().zip(&reference.0).map(|(&own, &other)| Vec2::new(other, own) * own).sum();
+        sums.x / sums.y.sqrt()
+    }
+}
 
 /// Log brightness round a palm, at about the resolution of the patch.
 pub struct Surroundings {
@@ -36,7 +49,16 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn of(picture: &Picture, palm: &Region) -> Surroundings {
-        let factor = 0.9 * palm.size() * EXTENT / SAMPLES as f32;
+        Surroundings::for_patch(picture, palm, EXTENT)
+    }
+
+    /// Fine enough for [`Surroundings::lines`].
+    pub fn close(picture: &Picture, palm: &Region) -> Surroundings {
+        Surroundings::for_patch(picture, palm, 1.0)
+    }
+
+    fn for_patch(picture: &Picture, palm: &Region, extent: f32) -> Surroundings {
+        let factor = 0.9 * palm.size() * extent / SAMPLES as f32;
         let shrunk = Shrunk::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
         let logarithms: [f32; 766] = std::array::from_fn(|sum| (sum as f32 + DARK_FLOOR).ln());
         let shade = |&[r, g, b]: &[u8; 3]| logarithms[usize::from(r) + usize::from(g) + usize::from(b)];
@@ -44,10 +66,11 @@ impl Surroundings {
     }
 
     pub fn describe(&self, palm: &Region) -> Features {
-        let shades = smoothed(&self.sample(palm));
+        let shades = smoothed(&self.sample(&palm.moved(Vec4::new(0.0, -RAISED, EXTENT.ln(), 0.0))));
         let edges = pooled(&shades, |before, _, after| (after - before).abs());
-        let lines = pooled(&shades, |before, here, after| (before + after - 2.0 * here).max(0.0));
-        let usual_line = 0.6 * lines.as_flattened().iter().sum::<f32>() / lines.as_flattened().len() as f32;
+        let lines = pooled(&shades, |before, here, after| (before + after - 2.0 * here).clamp(0.0, DEEP_LINE));
+        let mut depths = lines;
+        let usual_line = *depths.as_flattened_mut().select_nth_unstable_by(FEATURES / 4, f32::total_cmp).1;
         let mut features = [1.0; FEATURES];
         let halves = features.chunks_exact_mut(FEATURES / 2);
         for (out, (pooled, floor)) in halves.zip([(edges, FAINT_EDGE), (lines, usual_line + 1e-4)]) {
@@ -60,10 +83,20 @@ impl Surroundings {
         features
     }
 
-    fn sample(&self, palm: &Region) -> [[f32; PADDED]; PADDED] {
-        let palm = palm.map(|point| self.shrunk.in_shrunk(point));
-        let (right, down) = (palm.across * EXTENT / SAMPLES as f32, palm.along * EXTENT / SAMPLES as f32);
-        let first = palm.at(0.0, -RAISED) - (right + down) * (PADDED - 1) as f32 / 2.0 - 0.5;
+    pub fn lines(&self, palm: &Region) -> Lines {
+        let shades = smoothed(&self.sample(palm));
+        let depth = |x: usize, y: usize| {
+            shades[y][x + 2] + shades[y + 4][x + 2] + shades[y + 2][x] + shades[y + 2][x + 4]
+                - 4.0 * shades[y + 2][x + 2]
+        };
+        let depths = (0..SAMPLES - 2).flat_map(|y| (0..SAMPLES - 2).map(move |x| depth(x, y)));
+        Lines(depths.map(|depth| depth.clamp(-DEEP_LINE, DEEP_LINE)).collect())
+    }
+
+    fn sample(&self, patch: &Region) -> [[f32; PADDED]; PADDED] {
+        let patch = patch.map(|point| self.shrunk.in_shrunk(point));
+        let (right, down) = (patch.across / SAMPLES as f32, patch.along / SAMPLES as f32);
+        let first = patch.centre - (right + down) * (PADDED - 1) as f32 / 2.0 - 0.5;
         let (width, height) = self.shrunk.picture.dimensions();
         let last = (Vec2::new(width as f32, height as f32) - 1.001).max(Vec2::ZERO);
         let width = width as usize;

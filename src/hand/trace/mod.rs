@@ -57,8 +57,8 @@ impl Tracing {
             Traced::near(picture, thumb, root, THUMB_WIDTH * palm.size(), turn)
         });
         let [index, middle, ring, little] = std::array::from_fn(|finger| {
-            let (rough, root) = (pose.fingers[finger], on(&palm, ROOTS[finger]));
-            is_straight(pose, finger).then(|| Traced::near(picture, rough, root, WIDTHS[finger] * palm.size(), turn))
+            let (root, width) = (on(&palm, ROOTS[finger]), WIDTHS[finger] * palm.size());
+            Some(Traced::near(picture, straight(pose, finger)?, root, width, turn))
         });
         let digits = [thumb, index, middle, ring, little];
         let in_view = digits
@@ -68,7 +68,9 @@ impl Tracing {
         for gap in 1..4 {
             tracing.webs[gap] = tracing.web(picture, gap);
         }
-        tracing.join(picture, turn);
+        if tracing.straight_fingers() > 0 {
+            tracing.join(picture, turn);
+        }
         tracing
     }
 
@@ -143,10 +145,12 @@ impl Tracing {
     }
 }
 
-/// Whether a finger points away from the palm for most of its usual length.
-pub fn is_straight(pose: &Pose, finger: usize) -> bool {
-    let reach = pose.fingers[finger].tip - on(&pose.palm, ROOTS[finger]);
-    reach.dot(pose.palm.along) < 0.0 && reach.length() > STRAIGHT * LENGTHS[finger] * pose.palm.size()
+/// A finger, if it points away from the palm for most of its usual length.
+pub fn straight(pose: &Pose, finger: usize) -> Option<Digit> {
+    let digit = pose.fingers?[finger];
+    let reach = digit.tip - on(&pose.palm, ROOTS[finger]);
+    (reach.dot(pose.palm.along) < 0.0 && reach.length() > STRAIGHT * LENGTHS[finger] * pose.palm.size())
+        .then_some(digit)
 }
 
 /// Whether `point` is at least `margin` inside the picture.
