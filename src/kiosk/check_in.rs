@@ -85,7 +85,7 @@ impl CheckIn {
             (Finding::Served, _) => Message::new(Tone::Plain, "Next, please", "Take your hand away."),
             // The movement passes through poses that would get a hint, which must not interrupt the request for it.
             (Finding::Still, None | Some(Hint::SpreadFingers | Hint::Blurred | Hint::NoHand | Hint::ShowPalm)) => {
-                Message::new(Tone::Ask, liveness::REQUEST, sentence(liveness::REQUEST))
+                Message::new(Tone::Ask, "Close and spread\nfingers", sentence(liveness::REQUEST))
             }
             (_, Some(hint)) => Message::of_hint(hint),
             (_, None) if view.sighting.hand.is_none() => Message::of_hint(Hint::NoHand),

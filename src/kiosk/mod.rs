@@ -125,6 +125,10 @@ impl Kiosk {
             upkeep: Upkeep::default(),
             ending: None,
         };
+        // First run asks before it downloads.
+        if mode == Mode::Live && !first_run && setup::wants_model(&kiosk.office) {
+            kiosk.download_model();
+        }
         kiosk.handle(Event::Tick, now);
         Ok(kiosk)
     }
@@ -224,10 +228,6 @@ impl Kiosk {
             Some(Page::Busy(_)) => 2 * STAFF_IDLE,
             _ => STAFF_IDLE,
         }
-    }
-
-    fn offers_demo(&self) -> bool {
-        self.mode == Mode::Live && self.fault == Some(Fault::NoCamera)
     }
 
     fn has_reader(&self) -> bool {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::job::Job;
-use super::page::{Form, Step};
+use super::page::{Form, Page, Step};
 use super::{Mode, Office, menu};
 use crate::desk::Desk;
 use crate::model::{self, Source};
@@ -28,37 +28,34 @@ pub fn first_page(mode: Mode) -> Form {
             office.set_operator_pin(pin)
         })?;
         match mode {
-            Mode::Live => {
-                menu::recovery_key(office, choose_camera).map_or_else(|_| choose_camera(office), Step::replace)
-            }
+            Mode::Live => Step::run("Looking for cameras", |office, _| Ok(Step::SetUp(later_pages(office)))),
             Mode::Demo | Mode::Script => Ok(Step::Unlock),
         }
     });
     form.patient()
 }
 
-fn choose_camera(_: &Office) -> Result<Step> {
-    Step::run("Looking for cameras", |_, _| Step::replace(menu::cameras(offer_model)))
+/// In order. Leaving one with Esc skips only that one.
+fn later_pages(office: &Office) -> Vec<Page> {
+    let ready = "To enrol the first hand, press F10 on the next screen, type your PIN and choose \"Enrol a hand\".";
+    let pages = [
+        // If the key cannot be read, the check-in screen says why.
+        menu::recovery_key(office).ok().map(Page::from),
+        Some(menu::cameras().into()),
+        wants_model(office).then(|| offer_model().into()),
+        Some(Form::new("Ready", ready).into()),
+    ];
+    pages.into_iter().flatten().collect()
 }
 
-fn offer_model(office: &Office) -> Result<Step> {
-    if !wants_model(office) {
-        return Step::replace(all_set());
-    }
-    let form = Form::new("Hand model", ABOUT_THE_MODEL).choice("Download it?", ["Yes", "No"]).patient();
-    Step::replace(form.then(|office, form| {
-        if form.value(0) == "No" {
-            office.desk.set_setting("download_model", "false")?;
+fn offer_model() -> Form {
+    Form::new("Hand model", ABOUT_THE_MODEL).choice("Download it?", ["Yes", "No"]).patient().then(|office, form| {
+        if form.value(0) == "Yes" {
+            return Ok(Step::DownloadModel);
         }
-        Step::replace(all_set())
-    }))
-}
-
-fn all_set() -> Form {
-    Form::new(
-        "Ready",
-        "To enrol the first hand, press F10 on the next screen, type your PIN and choose \"Enrol a hand\".",
-    )
+        office.desk.set_setting("download_model", "false")?;
+        Ok(Step::Back)
+    })
 }
 
 pub fn wants_model(desk: &Desk) -> bool {

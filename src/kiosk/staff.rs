@@ -11,7 +11,7 @@ pub fn help(office: &Office) -> Form {
     let movement = if office.settings().liveness { " Close your fingers and spread them again." } else { "" };
     let text = format!(
         "Hold your open hand up to the camera, palm forward, so that it fills the corner marks.{movement} You need \
-         not press a key: your first showing of a shift starts it, and the next ends it.\n\n\
+         not press a key: the kiosk knows whether you are coming or going.\n\n\
          F2  or p   Use your id and PIN instead, at any time\n\
          F3  or w   Turn round the punch on the screen, if it went the wrong way\n\
          F4  or f   Use a fingerprint, if this desk has a reader\n\

@@ -25,10 +25,12 @@ impl Kiosk {
             Step::Replace(page) => {
                 let page = self.loaded(page)?;
                 self.pages.pop();
+                self.note_change();
                 self.pages.push(page);
             }
             Step::Back => self.back(),
             Step::Done(words) => {
+                self.note_change();
                 self.back();
                 self.flash = Some((Tone::Good, sentence(words)));
             }
@@ -47,6 +49,14 @@ impl Kiosk {
                 self.check_in.forget();
                 self.tell_late()?;
             }
+            Step::SetUp(pages) => {
+                self.pages = pages.into_iter().rev().map(|page| self.loaded(page)).collect::<Result<_>>()?;
+                self.unlocked = true;
+            }
+            Step::DownloadModel => {
+                self.back();
+                self.download_model();
+            }
             Step::End(ending) => self.ending = Some(ending),
         }
         Ok(())
@@ -56,11 +66,19 @@ impl Kiosk {
         Ok(if let Page::List(list) = page { list.loaded(&self.office)?.into() } else { page })
     }
 
+    fn note_change(&mut self) {
+        for page in &mut self.pages {
+            if let Page::List(list) = page {
+                list.outdated = true;
+            }
+        }
+    }
+
     /// Also closes the pages below that have lost their subject, such as that of a person who was just erased.
     fn back(&mut self) {
         self.pages.pop();
         while let Some(Page::List(list)) = self.pages.last_mut()
-            && list.load(&self.office).is_err()
+            && list.refresh(&self.office).is_err()
         {
             self.pages.pop();
         }

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::job::{Busy, Job};
 use super::message::sentence;
-use super::page::{Page, Step};
+use super::page::Step;
 use super::{Kiosk, Mode, Tone, setup};
+use crate::camera::Fault;
 use crate::model;
 use crate::vault::backup;
 
@@ -28,7 +29,6 @@ pub struct Upkeep {
     next_chores: Duration,
     chores: Option<Busy>,
     chores_failed: Option<String>,
-    download_considered: bool,
     download: Option<Busy>,
 }
 
@@ -55,14 +55,8 @@ impl Kiosk {
             self.upkeep.next_look = self.uptime + LOOK_EVERY;
             self.upkeep.reading = self.look().err().map(|error| format!("{error:#}"));
         }
-        // Until first run is over, the operator has not yet had the chance to decline the download.
         if self.mode != Mode::Live || self.page().is_some() || self.upkeep.first_run {
             return;
-        }
-        if !std::mem::replace(&mut self.upkeep.download_considered, true) && setup::wants_model(&self.office) {
-            let download = setup::download_model();
-            self.upkeep.download = Some(download.busy.clone());
-            self.jobs.push(download);
         }
         if self.uptime >= self.upkeep.next_chores && self.upkeep.chores.is_none() {
             let chores = Job::new("Retention and the daily backup", |office, _| {
@@ -74,6 +68,17 @@ impl Kiosk {
             (self.upkeep.chores, self.upkeep.next_chores) = (Some(chores.busy.clone()), self.uptime + CHORES_EVERY);
             self.jobs.push(chores);
         }
+    }
+
+    pub(super) fn download_model(&mut self) {
+        let download = setup::download_model();
+        self.upkeep.download = Some(download.busy.clone());
+        self.jobs.push(download);
+    }
+
+    pub(super) fn offers_demo(&self) -> bool {
+        let fitting = self.page().is_none() || self.upkeep.first_run;
+        self.mode == Mode::Live && self.fault == Some(Fault::NoCamera) && fitting
     }
 
     fn look(&mut self) -> Result<()> {
@@ -93,13 +98,9 @@ impl Kiosk {
     pub fn notes(&self) -> Vec<(Tone, String)> {
         let mut notes = Vec::from_iter(self.flash.clone());
         let upkeep = &self.upkeep;
-        match self.page() {
-            None => {}
-            Some(Page::Enrolling(_)) => return notes,
-            Some(_) => {
-                notes.extend(self.fault.iter().filter(|_| upkeep.lacks_pin).map(|fault| (Tone::Ask, sentence(fault))));
-                return notes;
-            }
+        if self.page().is_some() {
+            notes.extend(self.offers_demo().then(|| (Tone::Ask, "No camera found. F5 shows a demo instead.".into())));
+            return notes;
         }
         let troubles = upkeep.watching.iter().chain(&upkeep.reading).chain(&upkeep.chores_failed);
         notes.extend(troubles.map(|trouble| (Tone::Bad, sentence(trouble))));

@@ -15,6 +15,7 @@ use crate::camera::{self, Device, Feed, Simulation};
 use crate::desk::Desk;
 use crate::kiosk::{Ending, Event, Kiosk, Mode, Now, Task, Watcher};
 use crate::settings::CameraSettings;
+use crate::timing::{Stage, Timings};
 
 /// The longest that a signal, the clock's next second or a job's progress goes unnoticed. A little over the time
 /// between resting frames, so that those need no extra drawing.
@@ -148,7 +149,9 @@ fn watch(
         match frame {
             Ok(Some(frame)) if asked.saturating_duration_since(frame.taken) < STALE => {
                 let at = frame.taken.saturating_duration_since(start);
-                let report = watcher.look(Some(&frame.picture), task.clone(), at);
+                let mut timings = Timings::default();
+                timings.add(Stage::Load, asked.max(frame.taken).elapsed());
+                let report = watcher.look(Some(&frame.picture), timings, task.clone(), at);
                 events.send(Event::Seen(Box::new(report))).ok()?;
                 due = asked + watcher.interval(at);
             }

@@ -8,7 +8,7 @@ use ratatui::widgets::{Block, Gauge, Padding, Paragraph, Row, Table, TableState}
 use unicode_width::UnicodeWidthStr;
 
 use super::look;
-use super::text::{printable, wrap};
+use super::text::{cut, printable, wrap};
 use crate::kiosk::Busy;
 use crate::kiosk::page::{Entry, Form, List};
 
@@ -104,7 +104,9 @@ pub fn list(frame: &mut Frame, list: &List, area: Rect) {
     let page = list.shown().skip(list.selected / per_page * per_page).take(per_page);
     let page: Vec<Vec<String>> = page.map(|row| row.cells.iter().map(|cell| printable(cell)).collect()).collect();
     let widths = column_widths(list.columns, &page, below.width.saturating_sub(2));
-    let mut table = Table::new(page.into_iter().map(Row::new), widths)
+    let rows =
+        page.into_iter().map(|row| Row::new(row.into_iter().zip(&widths).map(|(cell, &width)| cut(cell, width))));
+    let mut table = Table::new(rows, widths.clone())
         .column_spacing(COLUMN_GAP)
         .highlight_symbol("> ")
         .row_highlight_style(look::marked());

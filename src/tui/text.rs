@@ -7,6 +7,19 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { char::REPLACEMENT_CHARACTER } else { letter }).collect()
 }
 
+/// Shortens text that is too wide, and shows that it has.
+pub fn cut(text: String, width: u16) -> String {
+    if text.width() <= width.into() {
+        return text;
+    }
+    let mut used = 0;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(0);
+        used < width.into()
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
 /// Breaks at spaces where it can, and inside a word, such as a long path, where it must.
 pub fn wrap(text: &str, width: u16) -> Vec<String> {
     let width = usize::from(width.max(1));

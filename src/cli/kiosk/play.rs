@@ -14,6 +14,7 @@ use crate::cli::context::warn;
 use crate::cli::{Answer, Context};
 use crate::desk::{Actor, Desk};
 use crate::kiosk::{Event, FRAME_INTERVAL, Kiosk, Mode, Now, Watcher};
+use crate::timing::{Stage, Timings};
 use crate::{tui, vault};
 
 struct Player<'a> {
@@ -116,8 +117,10 @@ impl Player<'_> {
     }
 
     fn frame(&mut self) -> Result<()> {
-        let frame = self.camera.as_mut().map(|camera| camera.next(Duration::ZERO)).transpose()?.flatten();
-        let report = self.watcher.look(frame.as_ref().map(|frame| &frame.picture), self.kiosk.task(), self.now.uptime);
+        let mut timings = Timings::default();
+        let frame = self.camera.as_mut().map(|camera| timings.time(Stage::Load, || camera.next(Duration::ZERO)));
+        let picture = frame.transpose()?.flatten().map(|frame| frame.picture);
+        let report = self.watcher.look(picture.as_ref(), timings, self.kiosk.task(), self.now.uptime);
         self.handle(Event::Seen(Box::new(report)));
         Ok(())
     }

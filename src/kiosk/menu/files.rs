@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::{path, period, period_form};
-use crate::desk::{Format, Grouping, Imported, Person};
+use crate::desk::{Format, Grouping, Imported, Person, PersonId};
 use crate::kiosk::Office;
 use crate::kiosk::page::{Form, Step};
 
 /// Changes that are listed before an import; the rest are counted.
 const CHANGES_SHOWN: usize = 200;
 
-pub fn export(office: &Office) -> Form {
+/// Everyone's hours, or one person's.
+pub fn export(office: &Office, person: Option<PersonId>) -> Form {
     let text = "Leave a day empty for no limit, and the file empty to have it named after the days.";
     let form = period_form("Export hours", text, office).choice("Format", Format::ALL.map(Format::as_str));
-    form.choice("A row for each", ["shift", "day", "week", "person"]).field("File", "").then(|office, form| {
+    form.choice("A row for each", ["shift", "day", "week", "person"]).field("File", "").then(move |office, form| {
         let period = period(office, form)?;
         let format = Format::ALL.into_iter().find(|format| format.as_str() == form.value(2)).context("no format")?;
         let totals = [("day", Grouping::Day), ("week", Grouping::Week), ("person", Grouping::Person)];
@@ -23,12 +24,13 @@ pub fn export(office: &Office) -> Form {
         let named = format!("hours-{period}-by-{}.{}", form.value(3), format.extension()).replace(' ', "-");
         let file = form.given(4).map_or_else(|| Ok(std::path::absolute(named)?), |_| path(form, 4))?;
         let exists = file.exists().then(|| format!("{} is already there.", file.display()));
+        let person = person.clone();
         let write = move || {
-            let file = file.clone();
+            let (file, person) = (file.clone(), person.clone());
             Step::run("Exporting", move |office, _| {
                 let exported = match totals {
-                    Some(by) => office.export_totals(format, period, None, by, &file)?,
-                    None => office.export(format, period, None, &file, office.now)?,
+                    Some(by) => office.export_totals(format, period, person.as_ref(), by, &file)?,
+                    None => office.export(format, period, person.as_ref(), &file, office.now)?,
                 };
                 Step::replace(Form::new("Exported", format!("{}\n\n{exported}", file.display())))
             })

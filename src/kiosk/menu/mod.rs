@@ -62,7 +62,9 @@ pub fn top(mode: Mode) -> List {
                 Step::open(hours::week("Everyone's hours".into(), today, None))
             }),
             item("Report", "Totals, shifts or punches of any days", |office| Step::open(hours::report(office))),
-            item("Export hours", "CSV, Excel, Frappe HR, Odoo or ZKTeco", |office| Step::open(files::export(office))),
+            item("Export hours", "CSV, Excel, Frappe HR, Odoo or ZKTeco", |office| {
+                Step::open(files::export(office, None))
+            }),
             item("Import the roster", "From CSV or Excel", |_| Step::open(files::import())),
             item("Enrol from a folder", "Many hands at once, from pictures", |_| Step::open(enrol::from_folder())),
             item("Backups and keys", "Back up, restore, rotate, recover", |_| Step::open(safety::menu())),
@@ -75,7 +77,7 @@ pub fn top(mode: Mode) -> List {
         ];
         // A command may have made the key, with nobody there to read the recovery key.
         if mode != Mode::Demo && recovery::unsaved(office).is_ok_and(|key| key.is_some()) {
-            let save = |office: &mut Office| Step::open(recovery_key(office, |_| Ok(Step::Back))?);
+            let save = |office: &mut Office| Step::open(recovery_key(office)?);
             rows.insert(rows.len() - 2, item("Save the recovery key", "NOT DONE YET: backups need it", save));
         }
         Ok((String::new(), rows))

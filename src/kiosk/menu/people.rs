@@ -58,6 +58,9 @@ pub fn page(person: &Person) -> List {
             (true, "Week's hours", "As a chart", |office, person| {
                 Step::open(hours::week(person.name.clone(), office.day_of(office.now), Some(person.id.clone())))
             }),
+            (true, "Export their hours", "", |office, person| {
+                Step::open(files::export(office, Some(person.id.clone())))
+            }),
             (true, "Rename", "", |_, person| Step::open(rename(person))),
             (person.has_pin, "Remove their PIN", "", |_, person| Step::open(remove_pin(person))),
             (person.hands > 0, "Reissue", "Renew their records at the next check-in", |_, person| {

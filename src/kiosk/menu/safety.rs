@@ -102,8 +102,7 @@ pub fn reissue(person: Option<PersonId>) -> Form {
     })
 }
 
-/// Shows the recovery key, and takes `next` whether or not it was written down.
-pub fn recovery_key(office: &Office, next: fn(&Office) -> Result<Step>) -> Result<Form> {
+pub fn recovery_key(office: &Office) -> Result<Form> {
     let key =
         recovery::unsaved(office)?.context("the recovery key has been saved, and is no longer on this machine")?;
     let text = format!(
@@ -116,7 +115,7 @@ pub fn recovery_key(office: &Office, next: fn(&Office) -> Result<Step>) -> Resul
         if form.value(0) == "Yes" {
             recovery::note_saved(office)?;
         }
-        next(office)
+        Ok(Step::Back)
     }))
 }
 
@@ -125,7 +124,7 @@ fn renew() -> Form {
     Form::new("New recovery key", text).confirm("Replace it?", |_, _| {
         Step::run("Resealing", |office, _| {
             recovery::renew(office)?;
-            Step::replace(recovery_key(office, |_| Ok(Step::Back))?)
+            Step::replace(recovery_key(office)?)
         })
     })
 }

@@ -16,7 +16,7 @@ pub fn menu() -> List {
         let installed = if model::is_installed(office.home()) { "Installed" } else { "Not installed" };
         let mut rows = vec![
             item("Camera", if camera.is_empty() { "The first that works" } else { camera }, |_| {
-                Step::run("Looking for cameras", |_, _| Step::open(cameras(|_| Step::done("the camera is chosen"))))
+                Step::run("Looking for cameras", |_, _| Step::open(cameras()))
             }),
             item("Hand model", installed, |_| Step::open(install_model())),
             item("Check this desk", "Model, key, permissions, clock and database", |_| Step::run("Checking", check)),
@@ -70,21 +70,24 @@ fn edit(office: &Office, setting: &Setting) -> Form {
 }
 
 /// The cameras to choose from. Asking them can take seconds, so this is for a job to call.
-pub fn cameras(next: fn(&Office) -> Result<Step>) -> List {
+pub fn cameras() -> List {
     let found = camera::list();
     List::new("Choose the camera", &[], move |_| {
         let choose = |label: &str, help: &str, name: String| {
             item(label, help, move |office| {
                 office.desk.set_setting("camera.name", &name)?;
-                next(office)
+                Step::done("the camera is chosen")
             })
         };
         let listed = found.iter().map(|camera| {
             let best = camera.modes.as_ref().ok().and_then(|modes| modes.first());
             choose(&camera.name, &best.map_or(String::new(), ToString::to_string), camera.name.clone())
         });
-        let text =
-            if found.is_empty() { "No camera was found. People can use a PIN until one is plugged in." } else { "" };
+        let text = if found.is_empty() {
+            "No camera was found. People can use a PIN until one is plugged in, and `palmclock demo` shows how it works."
+        } else {
+            ""
+        };
         Ok((text.to_owned(), listed.chain([choose("Any camera", "The first that works", String::new())]).collect()))
     })
 }

@@ -9,6 +9,9 @@ use super::{KeyHelp, PAGE_LINES, Step};
 use crate::attendance::folded;
 use crate::kiosk::{Key, Office};
 
+/// A longer list can take a noticeable time to read, so it is read again only after a change.
+const QUICK_ROWS: usize = 2_000;
+
 type Source = Box<dyn Fn(&Office) -> Result<(String, Vec<Row>)> + Send>;
 type Action = Box<dyn Fn(&mut Office) -> Result<Step> + Send>;
 
@@ -21,6 +24,8 @@ pub struct List {
     pub search: Input,
     /// An index into [`List::shown`].
     pub selected: usize,
+    /// Something has been changed since the rows were read.
+    pub(in crate::kiosk) outdated: bool,
     rows: Vec<Row>,
     matching: Vec<usize>,
     source: Source,
@@ -43,7 +48,7 @@ impl Row {
 }
 
 impl List {
-    /// `source` gives the text and the rows. It is asked again whenever the list comes back to the top.
+    /// `source` gives the text and the rows.
     pub fn new(
         title: impl ToString,
         columns: &'static [&'static str],
@@ -55,6 +60,7 @@ impl List {
             columns,
             search: Input::default(),
             selected: 0,
+            outdated: true,
             rows: Vec::new(),
             matching: Vec::new(),
             source: Box::new(source),
@@ -67,16 +73,22 @@ impl List {
 
     /// Reads the rows, unless a job has already done so.
     pub(in crate::kiosk) fn loaded(mut self, office: &Office) -> Result<List> {
-        if self.rows.is_empty() {
+        if self.outdated {
             self.load(office)?;
         }
         Ok(self)
     }
 
+    /// For when the list comes back to the top.
+    pub(in crate::kiosk) fn refresh(&mut self, office: &Office) -> Result<()> {
+        if self.outdated || self.rows.len() <= QUICK_ROWS { self.load(office) } else { Ok(()) }
+    }
+
     /// Reads the rows afresh and drops the search, staying on the same row.
-    pub(in crate::kiosk) fn load(&mut self, office: &Office) -> Result<()> {
+    fn load(&mut self, office: &Office) -> Result<()> {
         let row = self.matching.get(self.selected).copied().unwrap_or(0);
         (self.text, self.rows) = (self.source)(office)?;
+        self.outdated = false;
         self.search.reset();
         self.narrow();
         self.selected = row.min(self.rows.len().saturating_sub(1));

@@ -43,6 +43,10 @@ pub enum Step {
     CheckIn,
     /// Close every page and open the operator menu.
     Unlock,
+    /// Close every page and go through these, for the operator who has just set the first PIN.
+    SetUp(Vec<Page>),
+    /// Close this page and fetch the hand model while the kiosk goes on.
+    DownloadModel,
     End(Ending),
 }
 

@@ -118,10 +118,10 @@ impl Watcher {
         }
     }
 
-    /// Takes one frame, or with `None` a scene that is known to be empty.
-    pub fn look(&mut self, frame: Option<&Arc<Picture>>, task: Task, at: Duration) -> Report {
+    /// Takes one frame, or with `None` a scene that is known to be empty. `timings` holds what it took to load.
+    pub fn look(&mut self, frame: Option<&Arc<Picture>>, timings: Timings, task: Task, at: Duration) -> Report {
         self.follow(&task, at);
-        let finding = surviving(|| self.judge(frame, &task, at)).unwrap_or_else(|error| {
+        let finding = surviving(|| self.judge(frame, timings, &task, at)).unwrap_or_else(|error| {
             (self.recognizer, self.next_retry) = (Err(error), at + RETRY);
             self.interrupt();
             None
@@ -168,13 +168,18 @@ impl Watcher {
     }
 
     /// Gives a finding only if it is news that [`Watcher::finding`] will not repeat.
-    fn judge(&mut self, frame: Option<&Arc<Picture>>, task: &Task, at: Duration) -> Result<Option<Finding>> {
+    fn judge(
+        &mut self,
+        frame: Option<&Arc<Picture>>,
+        mut timings: Timings,
+        task: &Task,
+        at: Duration,
+    ) -> Result<Option<Finding>> {
         let Some(frame) = frame else {
             self.sight.clear();
             self.end_visit();
             return Ok(None);
         };
-        let mut timings = Timings::default();
         let engaged = self.is_engaged() && *task != Task::Wait;
         if !self.sight.look(frame, engaged, at, &mut timings) {
             return Ok(None);

@@ -12,7 +12,8 @@ use crate::timing::Timings;
 
 /// A scene that has not changed for this long is calm. Longer than it takes to know that a hand has left.
 const CALM: Duration = Duration::from_secs(1);
-/// A calm scene is still examined this often, since a hand can creep in below the preview's notice.
+/// How often a hand that keeps still, and about which nothing is left to settle, is looked at again. An empty scene
+/// needs no such rule, as the finder rests by itself.
 const RECHECK: Duration = Duration::from_secs(2);
 
 pub struct Sight {
@@ -65,7 +66,7 @@ impl Sight {
         let usable = self.sighting.hand.is_some() && self.sighting.hint.is_none();
         let unchanged = match same_picture {
             true => usable || self.is_calm(at),
-            false => self.is_calm(at) && at.saturating_sub(self.examined) < RECHECK,
+            false => self.sighting.hand.is_some() && self.is_calm(at) && at.saturating_sub(self.examined) < RECHECK,
         };
         if unchanged && !engaged {
             return false;

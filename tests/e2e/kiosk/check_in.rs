@@ -7,6 +7,7 @@ use palmclock::lab::fingers::drawn::DrawnFinger;
 use serde_json::json;
 
 use super::*;
+use crate::support::{real_data, real_model};
 
 fn methods(site: &Site) -> Vec<Method> {
     desk(site).punches(Period::default(), None, 99).unwrap().iter().map(|row| row.punch.method).collect()
@@ -176,4 +177,29 @@ fn a_finger_enrolled_in_the_menu_punches_only_with_its_own_id() {
         play(&site, &format!("key F4\n{}\nexpect \"{answer}\"", fill([id])));
     }
     assert_eq!(methods(&site), [Method::Finger]);
+}
+
+#[test]
+#[ignore = "needs the real pictures and the model"]
+fn real_hands_check_in_with_either_finder_until_they_are_revoked() {
+    let pictures = |hand: &str, part: &str| {
+        let mut files: Vec<_> = real_data().join("hands").join(hand).join(part).read_dir().unwrap().collect();
+        files.sort_by_key(|file| file.as_ref().unwrap().path());
+        files.into_iter().map(|file| file.unwrap().path().display().to_string()).collect::<Vec<_>>()
+    };
+    for with_model in [false, true] {
+        let site = Site::new();
+        if with_model {
+            site.run(["model", "install", real_model().to_str().unwrap()]).exits(0);
+        }
+        for hand in ["webcam-001", "webcam-002"] {
+            let command = ["enroll", hand, "--consent"].map(str::to_owned);
+            site.run(command.into_iter().chain(pictures(hand, "enroll"))).exits(0);
+            let shown = format!("show \"{}\"\nwait 1s", pictures(hand, "probe").join("\" \""));
+            play(&site, &format!("{shown}\nexpect \"Checked in\"\nexpect {hand}"));
+            site.run(["revoke", hand]).exits(0);
+            play(&site, &format!("{shown}\nexpect \"not recognised\""));
+        }
+        assert_eq!(shifts(&site).len(), 2);
+    }
 }

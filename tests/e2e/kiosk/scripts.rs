@@ -60,3 +60,43 @@ fn a_script_s_clock_never_triggers_retention() {
     play(&site, "clock 2040-01-01 09:00\nwait 2h\nclock 2045-01-01 09:00\nwait 2h");
     assert_eq!(site.json(["people", "list"])[0]["hands"], 1);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "20,000 visits take minutes"]
+fn a_month_of_visits_leaves_memory_flat() {
+    use std::io::{BufRead, BufReader};
+    use std::time::Duration;
+
+    const VISITS: usize = 20_000;
+    /// More than a pipe holds, so that the script waits there while its memory is read.
+    const SCREENS: usize = 100;
+    let site = office();
+    enrol(&site, "8", "Bačo Július", BEN);
+    let (hands, stranger) = ([still(&site, ADA), still(&site, BEN)], still(&site, STRANGER));
+    let mut text = format!("{MONDAY}\n");
+    for visit in 1..=VISITS {
+        let at = "2027-03-01T09:00:00Z".parse::<jiff::Timestamp>().unwrap() + visit as u32 * Duration::from_secs(130);
+        text += &format!("clock {at}\nshow {}\nwait 1s\nexpect Checked\nclear\n", hands[visit % 2]);
+        if visit % 200 == 0 {
+            text += &format!("show {stranger}\nwait 1s\nclear\n{UNLOCK}\n{}\nkey Esc Esc\n", open("today"));
+        }
+        if visit % (VISITS / 4) == 0 {
+            text += &"screen\n".repeat(SCREENS);
+        }
+    }
+    site.write("month.script", text);
+    let mut child = site.command().args(["--json", "script", "month.script"]).stdout(Stdio::piped()).spawn().unwrap();
+    let output = child.stdout.take().unwrap();
+    let resident_kib = |_| {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let screens = BufReader::new(output).lines().step_by(SCREENS);
+    let sizes: Vec<i64> = screens.map(resident_kib).collect();
+    assert!(child.wait().unwrap().success());
+    println!("KiB resident after each quarter: {sizes:?}");
+    // SQLite's caches are still filling in the first quarter.
+    assert!(sizes.len() == 4 && sizes[3] - sizes[1] < 1024, "{sizes:?}");
+    assert_eq!(shifts(&site).len(), VISITS / 2);
+}

@@ -11,7 +11,7 @@ use super::*;
 use crate::support::BINARY;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(60);
 /// So that no test opens the camera of the machine it runs on.
 const NO_CAMERA: &str = "[camera]\nname = \"Test camera\"";
 const F2: &str = "\x1bOQ";
