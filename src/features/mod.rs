@@ -23,6 +23,11 @@ use crate::hand::{Geometry, Hand, Region};
 use crate::picture::Picture;
 use whitening::Whitening;
 
+// The faintest real palms that are still recognised have a contrast of 0.025, and the least usual a likeness of 0.13.
+const BLANK_CONTRAST: f32 = 0.003;
+const FAINT_CONTRAST: f32 = 0.018;
+const LEAST_LIKENESS: f32 = 0.11;
+
 /// The plain features of one picture. They live in memory only.
 #[derive(Clone)]
 pub struct Sample {
@@ -45,16 +50,16 @@ pub struct Texture {
 impl Texture {
     /// Nothing at all, as in a blank or burnt-out picture.
     pub fn is_blank(&self) -> bool {
-        self.contrast < 0.001
+        self.contrast < BLANK_CONTRAST
     }
 
     /// Too little to be recognised by later.
     pub fn is_faint(&self) -> bool {
-        self.contrast < 0.004
+        self.contrast < FAINT_CONTRAST
     }
 
     pub fn is_like_a_palm(&self) -> bool {
-        self.likeness > 0.0
+        self.likeness > LEAST_LIKENESS
     }
 }
 

@@ -36,6 +36,38 @@ impl View {
         dispatch!(lanes::level(), simd => dot(simd, self, other))
     }
 
+    /// The variance of the correlation between unrelated views with the textures of these two, over what it would be
+    /// if every value were independent. It grows as pictures get blurrier.
+    pub fn redundancy(&self, other: &View) -> f32 {
+        let (own, others) = (self.neighbour_correlations(), other.neighbour_correlations());
+        1.0 + 2.0 * own.iter().zip(others).map(|(own, other)| own * other).sum::<f32>()
+    }
+
+    /// How each channel correlates with each at the four nearest points further on.
+    fn neighbour_correlations(&self) -> Vec<f32> {
+        static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
+            let points = grid_points();
+            [(0, 1), (1, -1), (1, 0), (1, 1)].map(|(dy, dx)| {
+                let pair = |(index, &(y, x)): (usize, &(i32, i32))| {
+                    Some((index, points.binary_search(&(y + dy, x + dx)).ok()?))
+                };
+                points.iter().enumerate().filter_map(pair).collect()
+            })
+        });
+        let (points, _) = self.0.as_chunks::<CHANNELS>();
+        // Scaled so that the products in `redundancy` count once for a value, not once for a channel.
+        let energy = self.dot(self).max(1) as f32 / (CHANNELS as f32).sqrt();
+        let sums = NEIGHBOURS.iter().flat_map(|pairs| {
+            let mut sums = [0; CHANNELS * CHANNELS];
+            for &(here, there) in pairs {
+                let (here, there) = (points[here].map(i32::from), points[there].map(i32::from));
+                (0..CHANNELS * CHANNELS).for_each(|pair| sums[pair] += here[pair / CHANNELS] * there[pair % CHANNELS]);
+            }
+            sums
+        });
+        sums.map(|sum| sum as f32 / energy).collect()
+    }
+
     /// The cosine of the angle between two views.
     pub fn correlation(&self, other: &View) -> f32 {
         self.dot(other) as f32 / (self.dot(self) as f32 * other.dot(other) as f32).sqrt().max(1.0)

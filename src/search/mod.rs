@@ -9,6 +9,8 @@ mod score;
 mod screen;
 mod threshold;
 
+use std::ops::Range;
+
 use crate::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
 use crate::hand::{GEOMETRY_MEASURES, Geometry};
 use crate::protect::ldpc::{self, Folded};
@@ -102,11 +104,12 @@ impl Gallery {
         cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.follow_weak_leads(timings))
     }
 
-    /// Decodes every record in every view, with no order and no screen: what a search is checked against.
-    pub fn identify_exhaustively(&self, sample: &Sample) -> Option<Match> {
+    /// Decodes the records at `places` in every view, with no order and no screen: what a search is checked against.
+    pub fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
         let (pursuit, views) = (self.pursuit(sample), Views::of(sample).views);
         let views = &views[..self.views()];
-        let matches = self.records.iter().enumerate().filter_map(|(record, stored)| {
+        let matches = places.filter_map(|record| {
+            let stored = &self.records[record];
             let words: Vec<Folded> = views.iter().map(|view| stored.sketch.syndrome.fold(&view.0)).collect();
             let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
             decoded.find_map(|(&warp, leaders)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, leaders?))

@@ -3,10 +3,16 @@
 use crate::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
 use crate::protect::sketch::Template;
 
-/// What a stranger's finger scores on average: all fingers have their creases in about the same places.
-const STRANGER_FINGER: f32 = 0.30;
+/// The median of [`View::redundancy`] over pairs of strangers.
+const USUAL_REDUNDANCY: f32 = 1.08;
+/// The finger score that says nothing either way. Strangers average 0.32, since all fingers have their creases in
+/// about the same places; this much more keeps their tail with fingers no higher than without.
+const NEUTRAL_FINGER: f32 = 0.45;
 /// The weight of one finger beside the palm: the ratio of their separations over their variances, on the fitting hands.
-const FINGER_WEIGHT: f32 = 0.03;
+const FINGER_WEIGHT: f32 = 0.05;
+
+/// Gloves, plasters or misplaced fingers cost no more evidence than this.
+const WORST_FINGERS: f32 = -0.5;
 
 /// Correlations between a probe and a template's bits.
 #[derive(Clone, Copy, Debug)]
@@ -20,17 +26,21 @@ impl Score {
     /// Scores `sample` at the best warp near `start`.
     pub fn near(template: &Template, sample: &Sample, start: Warp) -> Score {
         let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
-        Score { palm: refine(&View(template.palm.signs()), sample, start).1, fingers: std::array::from_fn(finger) }
+        let bits = View(template.palm.signs());
+        let (warp, correlation) = refine(&bits, sample, start);
+        // Strangers score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
+        let excess = (bits.redundancy(&sample.palm.view(&warp)) / USUAL_REDUNDANCY).max(1.0);
+        Score { palm: correlation / excess.sqrt(), fingers: std::array::from_fn(finger) }
     }
 
     /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
     pub fn finger_evidence(&self) -> f32 {
-        self.fingers.iter().flatten().map(|finger| finger - STRANGER_FINGER).sum()
+        self.fingers.iter().flatten().map(|finger| finger - NEUTRAL_FINGER).sum()
     }
 
     /// What the threshold is applied to.
     pub fn fused(&self) -> f32 {
-        self.palm + FINGER_WEIGHT * self.finger_evidence()
+        self.palm + FINGER_WEIGHT * self.finger_evidence().max(WORST_FINGERS)
     }
 }
 

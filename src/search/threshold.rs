@@ -5,8 +5,8 @@ pub const SEARCHES_PER_VISIT: usize = 30;
 /// The chance that a stranger's whole visit ends in a match.
 pub const VISIT_RISK: f64 = 1e-4;
 
-/// An exponential tail: strangers reach [`Tail::start`] at [`Tail::rate`], and ten times less often with each further
-/// [`Tail::decade`]. Measured tails bend down faster, so it errs toward refusing.
+/// A Gaussian tail, as the best of many normal scores has: strangers reach [`Tail::start`] at [`Tail::rate`], and ten
+/// times less often each time the square of the score grows by [`Tail::decade`].
 #[derive(Clone, Copy, Debug)]
 pub struct Tail {
     pub start: f32,
@@ -15,16 +15,16 @@ pub struct Tail {
 }
 
 /// Fitted by `palmclock fit`.
-pub const STRANGERS: Tail = Tail { start: 0.20, rate: 1e-3, decade: 0.014 };
+pub const STRANGERS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
 
 impl Tail {
     /// How often one stranger scores at least `score` against one record.
     pub fn rate_at(&self, score: f32) -> f64 {
-        self.rate * libm::exp10(f64::from((self.start - score) / self.decade))
+        self.rate * libm::exp10(f64::from((self.start * self.start - score * score) / self.decade))
     }
 
     pub fn score_at(&self, rate: f64) -> f32 {
-        self.start + self.decade * libm::log10(self.rate / rate) as f32
+        (self.start * self.start + self.decade * libm::log10(self.rate / rate) as f32).max(0.0).sqrt()
     }
 }
 

@@ -13,8 +13,8 @@ use crate::search::{Enrolment, Views};
 use crate::timing::Timings;
 
 /// The share of strangers' scores that counts as the tail.
-const RATE: f64 = 1e-3;
-const FEWEST_IN_TAIL: usize = 10;
+const RATE: f64 = 1e-2;
+const FEWEST_IN_TAIL: usize = 100;
 
 #[derive(Serialize)]
 pub struct FittedTail {
@@ -51,12 +51,14 @@ pub fn tail(set: &Set) -> Result<FittedTail> {
     };
     let scores = pictures.par_iter().map(against_others).collect::<Result<Vec<_>>>()?.concat();
 
-    let mut fused: Vec<f32> = scores.iter().map(|score| score.fused()).collect();
+    // The tail must hold whether or not the fingers are seen.
+    let mut fused: Vec<f32> = scores.iter().map(|score| score.fused().max(score.palm)).collect();
     fused.sort_by(|a, b| b.total_cmp(a));
     let count = (fused.len() as f64 * RATE) as usize;
     ensure!(count >= FEWEST_IN_TAIL, "{} pairs of strangers are too few to fit a tail", fused.len());
-    // The maximum-likelihood scale of an exponential is its mean excess.
-    let excess = fused[..count].iter().map(|score| score - fused[count]).sum::<f32>() / count as f32;
+    // Squares of scores have an exponential tail, whose likeliest scale is its mean excess.
+    let excess =
+        fused[..count].iter().map(|score| score * score - fused[count] * fused[count]).sum::<f32>() / count as f32;
     let fingers: Vec<f32> = scores.iter().flat_map(|score| score.fingers).flatten().collect();
     Ok(FittedTail {
         pairs: fused.len(),
@@ -71,7 +73,7 @@ pub fn tail(set: &Set) -> Result<FittedTail> {
 impl fmt::Display for FittedTail {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let FittedTail { pairs, rate, start, decade, highest, finger } = self;
-        write!(f, "{pairs} pairs: start {start:.4} at rate {rate}, decade {decade:.4}, highest {highest:.4}")?;
+        write!(f, "{pairs} pairs: start {start:.4} at rate {rate}, decade {decade:.5}, highest {highest:.4}")?;
         finger.iter().try_for_each(|finger| write!(f, ", mean finger {finger:.3}"))
     }
 }

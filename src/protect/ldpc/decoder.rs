@@ -124,9 +124,7 @@ mod tests {
     fn noisy(seed: u64, correlation: f32) -> (Word, Evidence) {
         let mut draws = Draws::named("decoder test", seed);
         let word = Word::from_fn(|_| draws.below(2) == 1);
-        let noise = (1.0 - correlation * correlation).sqrt();
-        let evidence =
-            word.signs().map(|sign| (6.0 * (correlation * f32::from(sign) + noise * draws.normal())).round() as i8);
+        let evidence = super::super::noisy(&word, correlation, &mut draws);
         (word, evidence)
     }
 

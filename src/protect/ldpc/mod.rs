@@ -13,6 +13,7 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use zeroize::{Zeroize, ZeroizeOnDrop};
 
+use super::draws::Draws;
 use crate::lanes;
 use checks::{BUSIEST_LEADERS, LEADER_CHECKS};
 pub use decoder::{LANES, PASSES, decode};
@@ -119,6 +120,12 @@ impl Folded {
     }
 }
 
+/// Simulated evidence with this `correlation` to `word`, at the scale of a view: for testing and timing decoders.
+pub fn noisy(word: &Word, correlation: f32, draws: &mut Draws) -> Evidence {
+    let noise = (1.0 - correlation * correlation).sqrt();
+    word.signs().map(|sign| (6.0 * (correlation * f32::from(sign) + noise * draws.normal())).round() as i8)
+}
+
 /// The whole code, for decoders that know nothing of its structure.
 pub fn matrix() -> plain::Matrix {
     let ties = (GROUPS..BITS).map(|bit| vec![bit % GROUPS, bit]);
@@ -144,7 +151,6 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::protect::draws::Draws;
 
     #[test]
     fn the_leader_checks_are_independent() {
