@@ -129,8 +129,9 @@ fn scan<S: Simd>(
                     }
                     sizes = sizes.saturating_add(sum.unsigned_abs());
                 }
-                let wide = sizes.widen();
-                *score = [score[0] + wide.0, score[1] + wide.1];
+                // Even and odd records are kept apart, which needs no shuffle.
+                let pairs: u16x32<S> = sizes.bitcast();
+                *score = [score[0] + (pairs & 255), score[1] + (pairs >> 8)];
             }
         }
         for half in 0..2 {
@@ -144,7 +145,7 @@ fn scan<S: Simd>(
                 let lane = lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
                 hits.push(Hit {
-                    record: first + index * BLOCK + half * BLOCK / 2 + lane,
+                    record: first + index * BLOCK + 2 * lane + half,
                     view: scores.iter().position(|score| score[half][lane] == best[lane]).unwrap_or(0),
                     strength: (f32::from(best[lane]) - STRANGER_MEAN) / STRANGER_DEVIATION,
                 });

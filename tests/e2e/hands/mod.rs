@@ -1,1 +1,34 @@
-//! Tests of the hands commands.
+//! Enrolling and identifying hands.
+
+mod accuracy;
+mod enrolment;
+mod first_format;
+mod identification;
+
+use palmclock::lab::drawn::{self, DrawnHand};
+use serde_json::Value;
+
+use crate::support::{Output, Site};
+
+/// Draws a hand in these poses, and returns the files' names.
+fn pictures(site: &Site, seed: u64, poses: std::ops::Range<u64>) -> Vec<String> {
+    let draw = |pose| {
+        let name = format!("{seed}-{pose}.bmp");
+        drawn::save(&DrawnHand::new(seed).picture(pose), &site.path(&name)).unwrap();
+        name
+    };
+    poses.map(draw).collect()
+}
+
+fn enroll(site: &Site, id: &str, pictures: &[String]) -> Output {
+    Output::of(site.command().args(["enroll", id, "--consent"]).args(pictures))
+}
+
+fn identify(site: &Site, pictures: &[String]) -> Output {
+    Output::of(site.command().args(["identify", "--json"]).args(pictures))
+}
+
+/// One field of every row.
+fn column(rows: &[Value], field: &str) -> Value {
+    rows.iter().map(|row| row[field].clone()).collect()
+}
