@@ -24,7 +24,6 @@ use crate::picture::Picture;
 use whitening::Whitening;
 
 // The faintest real palms that are still recognised have a contrast of 0.025, and the least usual a likeness of 0.13.
-const BLANK_CONTRAST: f32 = 0.003;
 const FAINT_CONTRAST: f32 = 0.018;
 const LEAST_LIKENESS: f32 = 0.11;
 
@@ -48,11 +47,6 @@ pub struct Texture {
 }
 
 impl Texture {
-    /// Nothing at all, as in a blank or burnt-out picture.
-    pub fn is_blank(&self) -> bool {
-        self.contrast < BLANK_CONTRAST
-    }
-
     /// Too little to be recognised by later.
     pub fn is_faint(&self) -> bool {
         self.contrast < FAINT_CONTRAST

@@ -27,6 +27,8 @@ pub struct Reading {
     /// The centre of the palm, if one was located.
     pub palm: Option<Vec2>,
     pub sample: Result<Sample, Hint>,
+    /// What to put right if the sample matches nobody: the picture may be at fault, not the hand.
+    pub flaw: Option<Hint>,
 }
 
 /// How pictures are read.
@@ -52,9 +54,9 @@ impl Reader {
                 let sample = if picture.width().min(picture.height()) < SMALLEST_CROP {
                     Err(Hint::ComeCloser)
                 } else {
-                    usable(timings.time(Stage::Features, || Sample::of_crop(picture)))
+                    Ok(timings.time(Stage::Features, || Sample::of_crop(picture)))
                 };
-                Reading { hand: None, palm: Some(features::whole(picture).centre), sample }
+                Reading { hand: None, palm: Some(features::whole(picture).centre), flaw: faintness(&sample), sample }
             }
         }
     }
@@ -76,13 +78,14 @@ impl Reading {
             Purpose::Enrol => sighting.enrolment_hint(),
         };
         let sample = match (&sighting.hand, hint) {
-            (Some(hand), None) => usable(timings.time(Stage::Features, || Sample::of_hand(picture, hand))),
+            (Some(hand), None) => Ok(timings.time(Stage::Features, || Sample::of_hand(picture, hand))),
             (_, hint) => Err(hint.unwrap_or(Hint::NoHand)),
         };
-        Reading { palm: sighting.hand.as_ref().map(|hand| hand.palm.centre), hand: sighting.hand, sample }
+        let flaw = sighting.flaw.or(faintness(&sample));
+        Reading { flaw, palm: sighting.hand.as_ref().map(|hand| hand.palm.centre), hand: sighting.hand, sample }
     }
 }
 
-fn usable(sample: Sample) -> Result<Sample, Hint> {
-    if sample.texture.is_blank() { Err(Hint::Blurred) } else { Ok(sample) }
+fn faintness(sample: &Result<Sample, Hint>) -> Option<Hint> {
+    sample.as_ref().is_ok_and(|sample| sample.texture.is_faint()).then_some(Hint::Blurred)
 }

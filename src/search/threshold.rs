@@ -14,7 +14,7 @@ pub struct Tail {
     pub decade: f32,
 }
 
-/// Fitted by `palmclock fit`.
+/// From `palmclock fit tail` on whole hands, whose tail is longer than that of palm crops, rounded up.
 pub const STRANGERS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
 
 impl Tail {

@@ -99,18 +99,20 @@ fn judge(
         tried: 0,
         ms: BTreeMap::new(),
     };
-    match reading.map(|reading| reading.sample) {
+    match reading.map(|reading| (reading.sample, reading.flaw)) {
         Err(error) => {
             warn(format_args!("{error:#}"));
             (row.outcome, row.hint) = (Outcome::Error, Some(format!("{error:#}")));
         }
-        Ok(Err(hint)) => (row.outcome, row.hint) = (Outcome::Retry, Some(hint.words().to_owned())),
-        Ok(Ok(sample)) => {
+        Ok((Err(hint), _)) => (row.outcome, row.hint) = (Outcome::Retry, Some(hint.words().to_owned())),
+        Ok((Ok(sample), flaw)) => {
             let identified = recognizer.identify(desk, &sample, &mut timings)?;
             row.tried = identified.tried;
             if let Some(known) = identified.known {
                 row.name = desk.find_person(&known.person)?.map(|person| person.name);
                 (row.outcome, row.person, row.score) = (Outcome::Match, Some(known.person), Some(known.score));
+            } else if let Some(flaw) = flaw {
+                (row.outcome, row.hint) = (Outcome::Retry, Some(flaw.words().to_owned()));
             }
         }
     }
