@@ -3,6 +3,8 @@
 mod doctor;
 mod drawn;
 mod frames;
+#[cfg(target_os = "linux")]
+mod guest;
 mod paper;
 mod pictures;
 
