@@ -14,6 +14,7 @@ use crate::folder::files_in;
 use crate::hand::Hint;
 use crate::search::MOST_PICTURES;
 use crate::timing::Timings;
+use crate::vault;
 
 /// Hands whose pictures are read at once, to keep every core busy and memory small.
 const HANDS_AT_ONCE: usize = 16;
@@ -34,7 +35,11 @@ pub struct HandReport {
 }
 
 /// How each hand of a folder came out. An error on one does not stop the others.
-pub struct FolderReport(pub Vec<(HandFiles, Result<HandReport>)>);
+pub struct FolderReport {
+    pub hands: Vec<(HandFiles, Result<HandReport>)>,
+    /// Whether the records that were replaced have been cleared from the file and the backups.
+    pub purged: Result<()>,
+}
 
 type Samples = (Vec<Sample>, Vec<(PathBuf, Hint)>);
 
@@ -53,7 +58,8 @@ impl HandFiles {
 impl Recognizer {
     /// A picture with no usable hand is left out; a file that cannot be read is an error.
     pub fn enrol_files(&mut self, desk: &Desk, reader: &Reader, hand: &HandFiles) -> Result<HandReport> {
-        self.enrol_read(desk, hand, hand.read(reader)?)
+        let (samples, unusable) = hand.read(reader)?;
+        Ok(HandReport { outcome: self.enrol(desk, &hand.who, &samples)?, used: samples.len(), unusable })
     }
 
     /// Enrols each of `hands` in turn, calling `done` after each.
@@ -67,16 +73,16 @@ impl Recognizer {
         let mut reports = Vec::new();
         for hands in hands.chunks(HANDS_AT_ONCE) {
             let read: Vec<_> = hands.par_iter().map(|hand| hand.read(reader)).collect();
-            for (hand, samples) in hands.iter().zip(read) {
-                reports.push((hand.clone(), samples.and_then(|samples| self.enrol_read(desk, hand, samples))));
+            for (hand, read) in hands.iter().zip(read) {
+                let report = read.and_then(|(samples, unusable)| {
+                    Ok(HandReport { outcome: self.add(desk, &hand.who, &samples)?, used: samples.len(), unusable })
+                });
+                reports.push((hand.clone(), report));
                 done();
             }
         }
-        FolderReport(reports)
-    }
-
-    fn enrol_read(&mut self, desk: &Desk, hand: &HandFiles, (samples, unusable): Samples) -> Result<HandReport> {
-        Ok(HandReport { outcome: self.enrol(desk, &hand.who, &samples)?, used: samples.len(), unusable })
+        // Once for all the records that were replaced, since it rewrites every template.
+        FolderReport { hands: reports, purged: vault::purge(desk.home(), desk.store()) }
     }
 }
 
@@ -124,18 +130,19 @@ impl fmt::Display for HandReport {
 
 impl FolderReport {
     pub fn enrolled(&self) -> usize {
-        self.0.iter().filter(|(_, report)| report.as_ref().is_ok_and(|report| report.outcome.is_ok())).count()
+        self.hands.iter().filter(|(_, report)| report.as_ref().is_ok_and(|report| report.outcome.is_ok())).count()
     }
 }
 
 /// The count, and a line for each hand that was not enrolled.
 impl fmt::Display for FolderReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Enrolled {} of {}", self.enrolled(), counted(self.0.len() as u64, "hand", "hands"))?;
-        self.0.iter().try_for_each(|(hand, report)| match report {
+        write!(f, "Enrolled {} of {}", self.enrolled(), counted(self.hands.len() as u64, "hand", "hands"))?;
+        self.hands.iter().try_for_each(|(hand, report)| match report {
             Ok(report) if report.outcome.is_ok() => Ok(()),
             Ok(report) => write!(f, "\n{}: {report}", hand.who.id),
             Err(error) => write!(f, "\n{}: not enrolled: {error:#}", hand.who.id),
-        })
+        })?;
+        self.purged.as_ref().err().map_or(Ok(()), |error| write!(f, "\n{error:#}"))
     }
 }

@@ -4,12 +4,12 @@ mod enrolled;
 mod files;
 mod reader;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::desk::{Desk, PersonId};
 use crate::features::Sample;
 use crate::protect::sketch::{HandRecord, RECORD_FORMAT, Sketch};
-use crate::search::{Enrolment, MOST_PICTURES, Match, Unfit};
+use crate::search::{Enrolment, Match, Unfit};
 use crate::store::templates;
 use crate::timing::Timings;
 use crate::vault::{self, Cursor, Kind, RecordId, Refused, Vault};
@@ -94,7 +94,15 @@ impl Recognizer {
 
     /// Enrols one hand and records the person's consent, which the caller has asked for.
     pub fn enrol(&mut self, desk: &Desk, who: &Applicant, samples: &[Sample]) -> Result<Result<Added, Refusal>> {
-        ensure!(samples.len() <= MOST_PICTURES, "one hand is enrolled from at most {MOST_PICTURES} pictures");
+        let outcome = self.add(desk, who, samples)?;
+        if outcome.as_ref().is_ok_and(|added| added.replaced) {
+            vault::purge(desk.home(), desk.store())?;
+        }
+        Ok(outcome)
+    }
+
+    /// Enrols, and leaves it to the caller to purge a record that was replaced.
+    fn add(&mut self, desk: &Desk, who: &Applicant, samples: &[Sample]) -> Result<Result<Added, Refusal>> {
         let enrolment = match Enrolment::of(samples) {
             Ok(enrolment) => enrolment,
             Err(unfit) => return Ok(Err(unfit.into())),
@@ -103,17 +111,13 @@ impl Recognizer {
             self.vault = Some(Vault::open(desk)?);
         }
         // One transaction, so that two desks cannot give one hand to two people.
-        let outcome = desk.store().write(|_| {
+        desk.store().write(|_| {
             self.catch_up(desk)?;
             match self.earlier_record(desk, &who.id, samples)? {
                 Ok(earlier) => self.store(desk, who, &enrolment, earlier).map(Ok),
                 Err(refusal) => Ok(Err(refusal)),
             }
-        })?;
-        if outcome.as_ref().is_ok_and(|added| added.replaced) {
-            vault::purge(desk.home(), desk.store())?;
-        }
-        Ok(outcome)
+        })
     }
 
     fn catch_up(&mut self, desk: &Desk) -> Result<()> {
@@ -126,9 +130,16 @@ impl Recognizer {
         Ok(())
     }
 
-    /// Names the match, and gives its record a new mask and hash if a reissue was asked for.
     fn accept(&mut self, desk: &Desk, found: &Match) -> Result<Known> {
+        // A reissue that fails must not cost a check-in. It stays due, and the kiosk purges hourly what is owed.
+        let _ = self.reissue_if_due(desk, found);
         let (record, person) = self.enrolled.owner(found.record);
+        Ok(Known { person: person.parse()?, record, score: found.score.fused() })
+    }
+
+    /// Gives the record a new mask and hash, from the bits that the decode recovered.
+    fn reissue_if_due(&mut self, desk: &Desk, found: &Match) -> Result<()> {
+        let (record, _) = self.enrolled.owner(found.record);
         if let Some(vault) = &mut self.vault
             && desk.store().read(|db| templates::reissue_due(db, record))?
         {
@@ -137,7 +148,7 @@ impl Recognizer {
             vault.replace(desk, record, RECORD_FORMAT, &renewed.to_bytes())?;
             vault::purge(desk.home(), desk.store())?;
         }
-        Ok(Known { person: person.parse()?, record, score: found.score.fused() })
+        Ok(())
     }
 
     /// The record that this person already has of this hand, which must go: two syndromes of one hand give away more

@@ -9,7 +9,7 @@ use crate::cli::context::progress;
 use crate::cli::vault::key::remind_of_recovery_key;
 use crate::cli::{Answer, Context};
 use crate::desk::PersonId;
-use crate::recognizer::{Applicant, HandFiles, HandReport, hands_in};
+use crate::recognizer::{Applicant, FolderReport, HandFiles, HandReport, hands_in};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,20 +50,29 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
             let bar = progress(hands.len(), "enrolling");
             let reports = recognizer.enrol_all(&desk, &reader, &hands, || bar.inc(1));
             bar.finish_and_clear();
-            context.say(&reports)?;
-            for (hand, report) in reports.0.iter().filter(|_| context.json) {
-                let failed = |error: &anyhow::Error| json!({"person": hand.who.id, "outcome": "error", "reason": format!("{error:#}")});
-                context.print(&report.as_ref().map_or_else(failed, |report| row(hand, report)), "")?;
-            }
-            reports
-                .0
-                .iter()
-                .map(|(_, report)| report.as_ref().map_or(Answer::Failed, answer))
-                .fold(Answer::Done, Ord::max)
+            print_all(reports, context)?
         }
     };
     remind_of_recovery_key(&desk);
     Ok(answer)
+}
+
+fn print_all(reports: FolderReport, context: &Context) -> Result<Answer> {
+    context.say(&reports)?;
+    let mut worst = Answer::Done;
+    for (hand, report) in &reports.hands {
+        let (row, answer) = match report {
+            Ok(report) => (row(hand, report), answer(report)),
+            Err(error) => {
+                (json!({"person": hand.who.id, "outcome": "error", "reason": format!("{error:#}")}), Answer::Failed)
+            }
+        };
+        if context.json {
+            context.print(&row, "")?;
+        }
+        worst = worst.max(answer);
+    }
+    reports.purged.map(|()| worst)
 }
 
 fn answer(report: &HandReport) -> Answer {
