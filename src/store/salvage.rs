@@ -6,38 +6,48 @@ use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::types::Value;
-use rusqlite::{Connection, OpenFlags, Statement, params_from_iter};
+use rusqlite::{Connection, OpenFlags, Row, Statement, params_from_iter};
 
-use super::Store;
+use super::{Store, punches};
 
-/// What a rebuilt store starts from, as each table and its key. Later tables refer to earlier ones.
-pub const STATE: &[(&str, &str)] =
-    &[("desk", "one"), ("people", "id"), ("site", "rowid"), ("retired", "rowid"), ("templates", "rowid")];
+/// Tables to salvage. Later ones refer to earlier ones.
+pub struct Tables {
+    /// What a rebuilt store starts from.
+    pub state: &'static [&'static str],
+    /// What [`super::merge_history`] then adds. Shifts are left out, to be paired again.
+    pub history: &'static [&'static str],
+}
 
-/// What [`super::merge_history`] reads. Shifts are left out, to be paired again.
-pub const HISTORY: &[(&str, &str)] =
-    &[("people", "id"), ("notices", "rowid"), ("consents", "rowid"), ("audit", "rowid"), ("punches", "rowid")];
+pub const EVERYTHING: Tables = Tables {
+    state: &["desk", "people", "site", "retired", "templates"],
+    history: &["people", "notices", "consents", "audit", "punches"],
+};
+
+/// For when garbled rows elsewhere stand in the way.
+pub const ESSENTIALS: Tables = Tables { state: &["retired"], history: &["punches"] };
 
 /// Copies the readable rows of `tables` into a new store. Those whose person is unreadable are dropped, but never a
 /// punch.
-pub fn copy(damaged: &Path, tables: &[(&str, &str)], into: &Store) -> Result<()> {
+pub fn copy(damaged: &Path, tables: &[&str], into: &Store) -> Result<()> {
     into.write(|_| Ok(()))?;
     let Ok(from) = Connection::open_with_flags(damaged, OpenFlags::SQLITE_OPEN_READ_ONLY) else { return Ok(()) };
     // Without this, SQLite refuses all of a file that was cut short.
     let _ = from.execute_batch("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON");
-    for (table, key) in tables {
+    for table in tables {
         into.connection()?.pragma_update(None, "foreign_keys", *table != "punches")?;
-        into.write(|db| copy_table(&from, table, key, db))?;
+        into.write(|db| copy_table(&from, table, db))?;
     }
     Ok(into.connection()?.pragma_update(None, "foreign_keys", true)?)
 }
 
-fn copy_table(from: &Connection, table: &str, key: &str, db: &Connection) -> Result<()> {
+fn copy_table(from: &Connection, table: &str, db: &Connection) -> Result<()> {
+    let key = if table == "people" { "id" } else { "rowid" };
+    let is_sound = |row: &Row| table != "punches" || punches::punch(row, 1).is_ok();
     let columns: Vec<String> = super::rows(db, "SELECT name FROM pragma_table_info(?)", [table], |row| row.get(0))?;
     let (places, columns) = (vec!["?"; columns.len()].join(", "), columns.join(", "));
     let mut insert = db.prepare(&format!("INSERT OR REPLACE INTO {table} ({columns}) VALUES ({places})"))?;
     let select = |clause: String| format!("SELECT {key}, {columns} FROM {table} {clause}");
-    let mut scan = |clause: String| scan(from, &select(clause), &mut insert);
+    let mut scan = |clause: String| scan(from, &select(clause), is_sound, &mut insert);
 
     let Scan::Stopped(low) = scan(format!("ORDER BY {key}"))? else { return Ok(()) };
     let Scan::Stopped(high) = scan(format!("ORDER BY {key} DESC"))? else { return Ok(()) };
@@ -62,7 +72,7 @@ enum Scan {
     Stopped(Option<i64>),
 }
 
-fn scan(from: &Connection, sql: &str, insert: &mut Statement) -> Result<Scan> {
+fn scan(from: &Connection, sql: &str, is_sound: impl Fn(&Row) -> bool, insert: &mut Statement) -> Result<Scan> {
     let mut last = None;
     let Ok(mut select) = from.prepare(sql) else { return Ok(Scan::Finished) };
     let width = select.column_count();
@@ -75,7 +85,7 @@ fn scan(from: &Connection, sql: &str, insert: &mut Statement) -> Result<Scan> {
         };
         last = row.get(0).ok();
         let values = (1..width).map(|at| Value::try_from(row.get_ref(at).ok()?).ok());
-        let Some(values) = values.collect::<Option<Vec<_>>>() else { continue };
+        let Some(values) = values.collect::<Option<Vec<_>>>().filter(|_| is_sound(row)) else { continue };
         match insert.execute(params_from_iter(values)) {
             // A garbled row breaks a type or a reference. Anything else is trouble with the new file.
             Err(error) if !is_bad_row(&error) => return Err(error.into()),

@@ -56,7 +56,6 @@ pub fn save(desk: &Desk, path: &Path) -> Result<Contents> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     // Making the folder could quietly put the backup on this disk, where a drive is not mounted.
     ensure!(folder.is_none_or(Path::is_dir), "there is no folder for {}", path.display());
-    let _shelf = Shelf::lock(desk.home())?;
     let contents = copy(desk.store(), path)?;
     // A store on a full or read-only disk is the one most in need of a backup.
     let _ = desk.log("backup", None, "");

@@ -170,14 +170,20 @@ impl Job<'_> {
 
     fn replace_damaged_store(&self) -> Result<Restored> {
         let (database, damaged) = (self.home.database(), self.shelf.damaged());
-        let (rebuilt, history) = (Scratch::new(self.shelf)?, Scratch::new(self.shelf)?);
-        salvage::copy(&database, salvage::STATE, &rebuilt.store)?;
-        salvage::copy(&database, salvage::HISTORY, &history.store)?;
-        let mut restored = rebuilt.store.write(|db| self.merge(db, Some(&history.store)))?;
-
-        self.shelf.remove_damaged()?;
-        copy_database(&database, &damaged)?;
-        let Scratch { store, path } = rebuilt;
+        // An empty store beside a kept one is what a restore leaves that was killed at its last step.
+        if fs::metadata(&database).is_ok_and(|file| file.len() > 0) || !damaged.exists() {
+            self.shelf.remove_damaged()?;
+            copy_database(&database, &damaged)?;
+        }
+        let (Scratch { store, path }, mut restored) = match self.rebuild(&damaged, salvage::EVERYTHING) {
+            // A row can be garbled and still be read. Only trouble with the disk is no reason to try with less.
+            Err(error) if !error.is::<Fault>() && !error.is::<io::Error>() => {
+                let (rebuilt, mut restored) = self.rebuild(&damaged, salvage::ESSENTIALS)?;
+                restored.warnings.push(format!("only punches were taken from the damaged store, because: {error:#}"));
+                (rebuilt, restored)
+            }
+            rebuilt => rebuilt?,
+        };
         purge::scrub(&store, true)?;
         drop(store);
         // Emptied first, since without its WAL the old file could pass for a whole store with punches missing.
@@ -192,6 +198,14 @@ impl Job<'_> {
             damaged.display()
         ));
         Ok(restored)
+    }
+
+    fn rebuild(&self, damaged: &Path, tables: salvage::Tables) -> Result<(Scratch, Restored)> {
+        let (rebuilt, history) = (Scratch::new(self.shelf)?, Scratch::new(self.shelf)?);
+        salvage::copy(damaged, tables.state, &rebuilt.store)?;
+        salvage::copy(damaged, tables.history, &history.store)?;
+        let restored = rebuilt.store.write(|db| self.merge(db, Some(&history.store)))?;
+        Ok((rebuilt, restored))
     }
 
     fn merge(&self, db: &Connection, salvaged: Option<&Store>) -> Result<Restored> {

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::key;
 use crate::cli::context::{Context, warn};
 use crate::desk::{Actor, Desk};
-use crate::vault;
 use crate::vault::backup::{self, Contents};
+use crate::{kiosk, vault};
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
@@ -62,7 +62,9 @@ pub fn restore(args: RestoreArgs, context: &Context) -> Result<()> {
         args.file.display()
     );
     let recovery = args.recovery_key.then(key::ask_for_recovery_key).transpose()?;
-    let restored = vault::restore(&context.home, Actor::Command, &args.file, recovery.as_ref(), || Ok(()))?;
+    let restored = vault::restore(&context.home, Actor::Command, &args.file, recovery.as_ref(), || {
+        kiosk::Lock::take(&context.home)
+    })?;
     context.print(&restored, &restored)?;
     restored.warnings.iter().for_each(warn);
     Ok(())

@@ -19,6 +19,7 @@ const WORST_RANK_RATIO: f64 = 1.5;
 /// Steps of gradient ascent, after which the estimate no longer moves.
 const ASCENT_STEPS: usize = 200;
 const ASCENT_RATE: f32 = 0.05;
+const RANK: &str = "Mean rank by geometry";
 
 pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let measured = subjects.all.iter().filter_map(|subject| Some((subject, subject.enrolment.geometry.as_ref()?)));
@@ -69,8 +70,6 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
         .method("The place of a probe's own hand among all, by gIoM code and by distance between the plain measures.");
     Ok(())
 }
-
-const RANK: &str = "Mean rank by geometry";
 
 /// From 1. A tie counts half.
 fn rank(closeness: Vec<f32>, own: usize) -> f32 {

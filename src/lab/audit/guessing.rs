@@ -6,11 +6,12 @@
 use anyhow::Result;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
+use serde_json::json;
 
 use super::population::Prior;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::lab::stats::{Rate, Spread, percent};
+use crate::lab::stats::{Rate, Spread};
 use crate::protect::ldpc::{self, BITS, Folded, GROUPS, Word};
 use crate::protect::sketch::Sketch;
 
@@ -48,10 +49,14 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
              signs under each are decoded and tested against the hash. For the paper, belief propagation that knows \
              the thermometer code.",
         );
-    let right = Spread::of(&right).mean;
-    report.row("no_probe_bits", "With the key: bits right, best guess", Figure::new(percent(right), right)).method(
-        "The mean over hands of the best of those seven guesses, picked in hindsight. Seven guesses of this kind \
-         at random bits score about 56%.",
+    let (mean, most) = (Spread::of(&right).mean, f64::from(right.into_iter().fold(0.0, f32::max)));
+    let right = Figure::new(
+        format_args!("{:.0}% (at most {:.0}%)", 100.0 * mean, 100.0 * most),
+        json!({ "mean": mean, "most": most }),
+    );
+    report.row("no_probe_bits", "With the key: bits right, best guess", right).method(
+        "The best of those seven guesses, picked in hindsight, so that chance alone gives somewhat over half. The \
+         mean over hands, and the hand that fared worst.",
     );
     Ok(())
 }

@@ -17,6 +17,10 @@ const MOST_LINKABLE: f64 = 0.05;
 /// Enough for a smooth histogram.
 const NON_MATED_SCORES: usize = 20_000;
 
+/// Fewer scores make a histogram of one bin, in which nothing looks linkable.
+const FEWEST_MATED: usize = 20;
+const STORED: &str = "Stored records: linking, D_sys";
+
 /// Scores of two records from different sites, when they are of one hand and when they are not.
 pub struct Links {
     mated: Vec<f32>,
@@ -35,13 +39,11 @@ impl Links {
 
     /// With the value that as many non-mated scores give in place of the mated ones, which is all noise.
     pub fn figure(&self) -> Figure {
-        let Some((stand_ins, rest)) = self.non_mated.split_at_checked(self.mated.len()) else {
-            return Figure::default();
-        };
-        let (linkability, noise) = (d_sys(&self.mated, &self.non_mated), d_sys(stand_ins, rest));
         if self.mated.len() < FEWEST_MATED {
             return Figure::default();
         }
+        let (stand_ins, rest) = self.non_mated.split_at(self.mated.len().min(self.non_mated.len() / 2));
+        let (linkability, noise) = (d_sys(&self.mated, &self.non_mated), d_sys(stand_ins, rest));
         Figure::new(
             format_args!("{linkability:.3} (noise {noise:.3})"),
             json!({ "d_sys": linkability, "noise": noise }),
@@ -52,9 +54,6 @@ impl Links {
         Plot::distributions(title, score, &[("mated", &self.mated), ("impostor", &self.non_mated)])
     }
 }
-
-/// Fewer scores make a histogram of one bin, in which nothing looks linkable.
-const FEWEST_MATED: usize = 20;
 
 pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let twice = subjects.enrolled_twice();
@@ -93,8 +92,6 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     report.plot(opened.plot("Our syndromes, with both keys", "likeness"));
     Ok(())
 }
-
-const STORED: &str = "Stored records: linking, D_sys";
 
 /// The scores of one hand within a site, and the links between sites. Each hand has `copies` records in a row.
 fn compare_sealed(here: &[Vec<u8>], there: &[Vec<u8>], copies: usize) -> (Vec<f32>, Links) {

@@ -17,6 +17,7 @@ use crate::features::{CHANNELS, grid_points};
 use crate::lab::stats::Rate;
 use crate::protect::ldpc::{GROUPS, Syndrome};
 use crate::protect::sketch::Sketch;
+use crate::search::Enrolment;
 
 /// The groups of one channel. Only bits of one channel resemble each other.
 const SIDE: usize = GROUPS / CHANNELS;
@@ -40,7 +41,7 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
         );
 
     let displacements = displacements();
-    let attack = |(subject, second): (&Subject, &crate::search::Enrolment)| {
+    let attack = |(subject, second): (&Subject, &Enrolment)| {
         recovers(&subject.sketch, &second.template.palm.syndrome(), &displacements)
     };
     let recovered: Vec<bool> = subjects.enrolled_twice().into_par_iter().map(attack).collect();

@@ -2,8 +2,13 @@
 //!
 //! Most tests seal made-up contents through the library, which is quick, and then run the real commands.
 
+mod audit;
 mod backups;
 mod keys;
+#[cfg(unix)]
+mod kills;
+#[cfg(unix)]
+mod leaks;
 mod records;
 mod restore;
 
@@ -14,6 +19,7 @@ use std::process::{Command, Stdio};
 
 use palmclock::desk::{Actor, Desk, Method};
 use palmclock::home::Home;
+use palmclock::lab::drawn::{self, DrawnHand};
 use palmclock::store::templates;
 use palmclock::vault::{self, Change, Cursor, Kind, RecordId, Vault};
 use rusqlite::Connection;
@@ -57,6 +63,12 @@ fn site_of(people: &[&str]) -> Site {
         enrol(&site, person);
     }
     site
+}
+
+/// Two pictures of a drawn palm, as `<seed>-0.bmp` and `<seed>-1.bmp`.
+fn save_crops(site: &Site, seed: u64) {
+    let hand = DrawnHand::new(seed);
+    (0..2).for_each(|pose| drawn::save(&hand.crop(pose), &site.path(format!("{seed}-{pose}.bmp"))).unwrap());
 }
 
 fn punch(site: &Site, person: &str, at: &str) {

@@ -1,5 +1,7 @@
 //! Sealing, revoking and reissuing.
 
+use palmclock::protect::sketch::{HandRecord, RECORD_FORMAT};
+
 use super::*;
 
 /// What a running kiosk is told since it last asked.
@@ -152,4 +154,34 @@ fn reissued_content_replaces_the_old_for_good() {
     site.json(["revoke", "ada"]);
     assert!(!vault.replace(&desk, id, 1, &content_of("ada")).unwrap());
     assert_eq!(site.json(["reissue", "--all"])[0]["hands"], 1);
+}
+
+#[test]
+fn a_hand_gets_a_new_mask_and_hash_at_its_next_check_in() {
+    let site = Site::new();
+    save_crops(&site, 0);
+    site.run("enroll ada --consent --crop 0-0.bmp 0-1.bmp".split(' ')).exits(0).says("palmclock key recovery");
+    let content = || {
+        let desk = desk(&site);
+        Vault::open(&desk).unwrap().of_person(&desk, "ada", Kind::Hand).unwrap().remove(0).unwrap().content.to_vec()
+    };
+    let identify = || site.run(["identify", "--crop", "0-0.bmp"]);
+    let (before, old_row) = (content(), row_of(&site, "ada"));
+
+    site.json(["reissue", "ada"]);
+    assert_eq!(content(), before);
+    identify().exits(0);
+    let after = content();
+    let syndrome = |bytes| HandRecord::from_bytes(RECORD_FORMAT, bytes).unwrap().sketch.syndrome;
+    assert!(after != before && syndrome(&after) == syndrome(&before));
+    identify().exits(0);
+    assert_eq!(content(), after);
+
+    put_back(&site, &old_row);
+    identify().exits(1).says("is refused");
+    fs::remove_file(key_file(&site)).unwrap();
+    identify().exits(2).says("site key is missing");
+    site.run("enroll bob --consent --crop 0-0.bmp".split(' ')).exits(2).says("site key is missing");
+    assert!(!key_file(&site).exists());
+    assert_eq!(site.json(["people", "list"]).len(), 1);
 }

@@ -99,11 +99,37 @@ fn punches_are_salvaged_round_damaged_pages() {
     fs::write(database(&site), bytes).unwrap();
 
     site.run(["backup", "second.db"]).exits(2).says("damaged");
+    let kiosk = palmclock::kiosk::Lock::take(&Home::at(&site.home())).unwrap();
+    site.run(["restore", "copy.db", "--yes"]).exits(2).says("kiosk stopped");
+    drop(kiosk);
     site.run(["restore", "copy.db", "--yes"]).exits(0).says("may be missing");
     assert_eq!(punch_count(&site), 1000 - lost);
     assert_eq!(accepted(&site), ["ada", "bob"]);
     let shifts: i64 = sql(&site).query_row("SELECT count(*) FROM shifts", [], |row| row.get(0)).unwrap();
     assert!(shifts >= (1000 - lost) / 2);
+}
+
+#[test]
+fn a_store_garbled_anywhere_is_restored() {
+    let site = site_of(&["ada", "bob"]);
+    punch(&site, "ada", "2027-03-01T08:00:00Z");
+    site.json(["backup", "copy.db"]);
+    punch(&site, "ada", "2027-03-01T16:00:00Z");
+    let whole = fs::read(database(&site)).unwrap();
+    let mut draws = palmclock::protect::draws::Draws::named("garbling", 0);
+    for round in 0..12 {
+        let mut bytes = whole.clone();
+        // Rows lie at the ends of pages. The last page is lost outright, so that the damage is certain to be noticed.
+        for _ in 0..30 {
+            bytes[4096 * (2 + draws.below(whole.len() / 4096 - 1)) - 1 - draws.below(120)] ^= 1 << draws.below(8);
+        }
+        bytes[whole.len() - 4096..].fill(0xEE);
+        fs::write(database(&site), bytes).unwrap();
+        site.run(["restore", "copy.db", "--yes"]).exits(0);
+        assert!(punch_count(&site) >= 1, "round {round}");
+        assert!(accepted(&site).contains(&"ada".to_owned()), "round {round}");
+        site.json(["report"]);
+    }
 }
 
 #[test]
