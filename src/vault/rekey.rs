@@ -34,6 +34,9 @@ pub fn align(
     if foreign {
         warnings.push("the backup's recovery key now applies, not the one that this machine showed".to_owned());
     }
+    let is_altered =
+        |row: &SiteRow| Keyring::require(home).is_ok_and(|ring| matches!(ring.site(row), Err(KeyError::Altered)));
+    let own_row = own_row.filter(|row| !is_altered(row));
     let row = own_row.as_ref().unwrap_or(&backup_row);
     let ring = match recovery {
         Some(recovery) => Ok(recovered_ring(home, row, &backup_row, recovery)?),

@@ -10,7 +10,7 @@ fn row<'a>(rows: &'a [Value], measure: &str) -> &'a Value {
 
 /// What must hold on any hands. The paper's figures and the own hand's decode show that the attacks can succeed.
 fn check(rows: &[Value]) {
-    assert!(rows.iter().all(|row| row["met"] != false), "{rows:#?}");
+    assert!(rows.iter().all(|row| row["met"] != false), "{rows:?}");
     for measure in ["no_probe", "unlinkability", "same_bits", "revoked", "pre_rotation"] {
         assert_eq!(row(rows, measure)["met"], true, "{measure}");
     }

@@ -64,6 +64,8 @@ fn a_backup_mends_an_altered_record_and_outlives_a_reissue() {
     site.json(["backup", "copy.db"]);
     sql(&site).execute("UPDATE templates SET sealed = x'00' WHERE person = 'ada'", []).unwrap();
     Vault::open(&desk(&site)).unwrap().replace(&desk(&site), bob, 1, &content_of("bob")).unwrap();
+    sql(&site).execute("UPDATE site SET secrets = x'00'", []).unwrap();
+    site.run(["key", "check"]).exits(2).says("palmclock restore");
     let due = || desk(&site).store().read(|db| templates::reissue_due(db, bob)).unwrap();
 
     site.json(["restore", "copy.db", "--yes"]);
