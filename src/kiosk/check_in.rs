@@ -60,6 +60,10 @@ impl CheckIn {
         self.result = Some(Outcome { message, punch, until: at + RESULT_STAYS });
     }
 
+    pub fn is_unable(&self) -> bool {
+        self.finding == Finding::Unable
+    }
+
     pub fn greeted_punch(&self) -> Option<i64> {
         self.result.as_ref()?.punch
     }
@@ -77,7 +81,8 @@ impl CheckIn {
         match (&self.finding, view.sighting.hint) {
             (Finding::Unable, _) => use_pin("Hands cannot be checked just now."),
             (Finding::Unknown, _) => {
-                Message::new(Tone::Bad, "Not recognised", format!("Hand not recognised.\n{again}"))
+                let flaw = view.sighting.flaw.map_or(String::new(), |flaw| format!(" {}", sentence(flaw.words())));
+                Message::new(Tone::Bad, "Not recognised", format!("Hand not recognised.{flaw}\n{again}"))
             }
             (Finding::Mixed, _) => {
                 Message::new(Tone::Bad, "One at a time", format!("Two people's hands were seen.\n{again}"))
@@ -104,7 +109,10 @@ fn greeting(punched: &Punched, desk: &Desk) -> Message {
         (false, Direction::In) => format!("Welcome\n{given}"),
         (false, Direction::Out) => format!("Goodbye\n{given}"),
     };
-    let mut text = format!("{name}\n{}\nToday: {} hours", punched.words(desk.zone()), hours(punched.minutes_today));
+    let mut text = format!("{name}\n{}", punched.words(desk.zone()));
+    if punched.minutes_today > 0 || punched.punch.direction == Direction::Out {
+        text += &format!("\nToday: {} hours", hours(punched.minutes_today));
+    }
     if let Some(since) = punched.missed_out {
         text += &desk.zone().to_datetime(since).strftime("\nNo check-out for %a %-d %b").to_string();
     }

@@ -93,6 +93,8 @@ pub struct Kiosk {
     check_in: CheckIn,
     view: View,
     fault: Option<Fault>,
+    /// The ids of those whose record of a hand cannot be read.
+    refused: Vec<String>,
     pages: Vec<Page>,
     /// The pages are the operator's.
     unlocked: bool,
@@ -116,6 +118,7 @@ impl Kiosk {
             check_in: CheckIn::default(),
             view: View::default(),
             fault: None,
+            refused: Vec::new(),
             pages: Vec::from_iter(first_run.then(|| setup::first_page(mode).into())),
             unlocked: false,
             last_used: now.uptime,
@@ -136,7 +139,7 @@ impl Kiosk {
     /// Never fails: an error goes on the screen, and the kiosk carries on.
     pub fn handle(&mut self, event: Event, now: Now) {
         (self.office.now, self.uptime) = (now.clock, now.uptime);
-        if self.page().is_some() && now.uptime.saturating_sub(self.last_used) >= self.idle_limit() {
+        if now.uptime.saturating_sub(self.last_used) >= self.idle_limit() {
             self.flash = None;
             self.take(Ok(Step::CheckIn));
         }
@@ -191,7 +194,8 @@ impl Kiosk {
     }
 
     fn see(&mut self, report: Report) {
-        (self.view, self.fault, self.upkeep.watching) = (report.view, None, report.troubles);
+        (self.view, self.fault) = (report.view, None);
+        (self.upkeep.watching, self.refused) = (report.troubles, report.refused);
         // A report made just before a key changed the screen decides nothing.
         if report.task != self.task() {
             return;

@@ -1,11 +1,11 @@
 //! Carries out what pages and jobs ask for.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::message::sentence;
 use super::page::{Page, Step};
 use super::{Finished, Kiosk, Tone, menu};
-use crate::desk::Punched;
+use crate::desk::{Method, PersonId, Punched};
 
 impl Kiosk {
     pub(super) fn take(&mut self, step: Result<Step>) {
@@ -40,6 +40,10 @@ impl Kiosk {
             }
             Step::Punch(person, method) => {
                 self.pages.clear();
+                ensure!(
+                    method != Method::Pin || !self.must_show_hand(&person)?,
+                    "not recorded: this desk needs your hand first, then your PIN"
+                );
                 self.greet(self.office.punch(&person, method, self.office.now));
             }
             Step::CheckIn => self.pages.clear(),
@@ -60,6 +64,14 @@ impl Kiosk {
             Step::End(ending) => self.ending = Some(ending),
         }
         Ok(())
+    }
+
+    /// Where a site asks for hand and PIN, the PIN alone is only for those who cannot show a hand.
+    fn must_show_hand(&self, id: &PersonId) -> Result<bool> {
+        let person = self.office.person(id)?;
+        let down = self.fault.is_some() || self.check_in.is_unable();
+        let readable = person.hands > 0 && !self.refused.iter().any(|refused| refused == person.id.as_str());
+        Ok(self.office.settings().require_pin && readable && !down)
     }
 
     fn loaded(&self, page: Page) -> Result<Page> {

@@ -15,6 +15,8 @@ use crate::timing::{Stage, millis};
 const WIDTH_FOR_CAMERA: u16 = 60;
 /// Rows below which the hand's status and the stage times give theirs.
 const HEIGHT_FOR_DETAILS: u16 = 18;
+/// Rows below which even the message's border goes.
+const HEIGHT_FOR_BORDER: u16 = 6;
 /// Ten large letters, as in "recognised", and a border.
 const MESSAGE_WIDTH: u16 = 42;
 
@@ -34,7 +36,8 @@ pub fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look, area: Rect) {
     frame.render_widget(hand_status(view).block(Block::bordered().title(" Hand ")), status);
 
     let said = kiosk.message();
-    let block = Block::bordered().border_style(look::toned(said.tone));
+    let block = if area.height < HEIGHT_FOR_BORDER { Block::new() } else { Block::bordered() };
+    let block = block.border_style(look::toned(said.tone));
     message::draw(&said, look, block.inner(saying), frame.buffer_mut());
     frame.render_widget(block, saying);
     stage_times(frame, view, times);

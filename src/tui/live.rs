@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_chan
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use signal_hook::consts;
 
@@ -80,7 +80,8 @@ impl Console {
         let mut orders = orders_of(&kiosk);
         let ((order, received), first) = (channel(), orders.clone());
         // Never joined: a camera's driver can hang.
-        thread::spawn(move || watch(Watcher::new(watchers_desk), simulation, first, &received, &events, start));
+        let watcher =
+            thread::spawn(move || watch(Watcher::new(watchers_desk), simulation, first, &received, &events, start));
         loop {
             observe(&kiosk, start.elapsed());
             if self.screen.draw(&kiosk).is_err() {
@@ -96,6 +97,8 @@ impl Console {
             if let Some(ending) = kiosk.ending() {
                 return Ok(Stop::Asked(ending));
             }
+            // Better to end, and be started again by the service, than to show a picture that never changes.
+            ensure!(!watcher.is_finished(), "the kiosk can no longer read frames; start it again");
             self.start_jobs(&mut kiosk);
             if orders != orders_of(&kiosk) {
                 orders = orders_of(&kiosk);

@@ -60,7 +60,7 @@ fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look) {
         let lines = text::wrap(&note, area.width.saturating_sub(2));
         lines.into_iter().map(move |line| Line::styled(format!(" {line}"), look::toned(tone)).bold())
     });
-    let notes: Vec<Line> = notes.take((area.height / 4).into()).collect();
+    let notes: Vec<Line> = notes.take((area.height.saturating_sub(4) / 3).into()).collect();
     let [top, body, noted, bottom] = area.layout(&Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),

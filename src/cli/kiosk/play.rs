@@ -41,6 +41,9 @@ pub fn run(file: &Path, yes: bool, context: &Context) -> Result<Answer> {
     );
     let now = Now { clock: Timestamp::now(), uptime: Duration::ZERO };
     check(&script, &desk, now.clock)?;
+    if script.steps().next().is_none() {
+        warn("the script has no steps");
+    }
     desk.log("run script", None, "")?;
     let _passphrase = vault::unlock(&context.home);
     let mut player = Player {

@@ -57,7 +57,7 @@ impl Script {
 
     /// Each step with its line number. They are parsed as they are needed, so a long script holds only its text.
     pub fn steps(&self) -> impl Iterator<Item = Result<(usize, Step)>> {
-        self.0.lines().zip(1..).filter_map(|(line, number)| {
+        self.0.lines().flat_map(|line| line.split('\r')).zip(1..).filter_map(|(line, number)| {
             let step = parse(line).with_context(|| format!("line {number}")).transpose()?;
             Some(step.map(|step| (number, step)))
         })

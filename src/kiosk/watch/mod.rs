@@ -87,6 +87,8 @@ pub struct Report {
     pub finding: Finding,
     /// What is wrong with the key, the model or some records.
     pub troubles: Vec<String>,
+    /// The ids of those whose record is refused.
+    pub refused: Vec<String>,
 }
 
 pub struct Watcher {
@@ -131,10 +133,12 @@ impl Watcher {
         {
             enrolment.stage = Stage::Refused(format!("{error:#}"));
         }
+        let refused =
+            self.recognizer.iter().flat_map(Recognizer::refused).map(|record| record.person.clone()).collect();
         let (timings, tried) = self.last_search;
         let view =
             View { preview: self.sight.preview().cloned(), sighting: self.sight.sighting.clone(), timings, tried };
-        Report { finding: finding.unwrap_or_else(|| self.finding()), task, view, troubles: self.troubles() }
+        Report { finding: finding.unwrap_or_else(|| self.finding()), task, view, troubles: self.troubles(), refused }
     }
 
     /// How long after a frame the next is wanted.
@@ -196,10 +200,13 @@ impl Watcher {
             (_, Some(Enrolment { stage: Stage::Taking(_), .. })) => Purpose::Enrol,
             _ => Purpose::Identify,
         };
-        let Ok(sample) = Reading::of(frame, sighting.clone(), purpose, &mut timings).sample else { return Ok(None) };
+        let (palm, reading) = (hand.palm, Reading::of(frame, sighting.clone(), purpose, &mut timings));
+        // The features show what the finder cannot, such as lines too faint to use.
+        self.sight.sighting.flaw = reading.flaw.or(reading.sample.as_ref().err().copied());
+        let Ok(sample) = reading.sample else { return Ok(None) };
         let mut judge = Judge { desk: &self.desk, recognizer, sample, timings, tried: None };
         let finding = match &mut self.enrolment {
-            Some(enrolment) => enrolment.judge(&mut judge, hand.palm, at).map(|()| None)?,
+            Some(enrolment) => enrolment.judge(&mut judge, palm, at).map(|()| None)?,
             None => self.visit.judge(&mut judge, moved, at)?.map(Finding::Recognised),
         };
         if judge.tried.is_some() {

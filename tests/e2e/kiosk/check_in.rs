@@ -147,6 +147,16 @@ fn a_site_can_ask_for_hand_and_pin() {
 }
 
 #[test]
+fn where_both_are_asked_a_pin_alone_is_only_for_those_who_cannot_show_a_hand() {
+    let site = office_with("require_pin = true");
+    desk(&site).set_pin(&"8".parse().unwrap(), Some("2222")).unwrap();
+    let (ada, ben) = (format!("key F2\n{}", fill(["007", "1111"])), format!("key F2\n{}", fill(["8", "2222"])));
+    play(&site, &format!("{ada}\nexpect \"your hand first\"\nwait 30s\nabsent first\n{ben}\nexpect \"1 person in\""));
+    std::fs::remove_dir_all(site.home().join("keys")).unwrap();
+    play(&site, &format!("{ada}\nexpect \"2 people in\""));
+}
+
+#[test]
 fn wrong_way_turns_round_only_the_punch_on_the_screen() {
     let site = office();
     let turned = format!("{MONDAY}\nshow {}\nexpect \"Wrong way\"\nkey F3\nexpect \"Checked out\"", still(&site, ADA));
@@ -192,7 +202,7 @@ fn real_hands_check_in_with_either_finder_until_they_are_revoked() {
         if with_model {
             site.run(["model", "install", real_model().to_str().unwrap()]).exits(0);
         }
-        for hand in ["webcam-001", "webcam-002"] {
+        for hand in ["webcam-001", "webcam-004"] {
             let command = ["enroll", hand, "--consent"].map(str::to_owned);
             site.run(command.into_iter().chain(pictures(hand, "enroll"))).exits(0);
             let shown = format!("show \"{}\"\nwait 1s", pictures(hand, "probe").join("\" \""));

@@ -38,7 +38,7 @@ fn a_mistake_is_named_with_its_line_before_anything_runs() {
 fn a_script_saved_on_windows_runs_from_standard_input() {
     let site = Site::new();
     let mut child = site.command().args(["script", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let text = "\u{feff}Clock 2027-03-01 08:57\r\nWAIT 1.5s # idle\r\nscreen\r\n";
+    let text = "\u{feff}Clock 2027-03-01 08:57\r\nWAIT 1.5s # idle\rscreen\r\n";
     child.stdin.take().unwrap().write_all(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(String::from_utf8(output.stdout).unwrap().contains("Mon 1 Mar  08:57:01"));
