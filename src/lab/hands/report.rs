@@ -162,7 +162,8 @@ fn tail(scores: &Scores, needed: f32) -> Plot {
     let measured = counts.map_while(|count| {
         Some((f64::from(impostor[impostor.len().checked_sub(count)?]), count as f64 / impostor.len() as f64))
     });
-    let fitted = [STRANGERS.start, needed].map(|score| (f64::from(score), STRANGERS.rate_at(score)));
+    let steps = (0..=20u8).map(|step| STRANGERS.start + (needed - STRANGERS.start) * f32::from(step) / 20.0);
+    let fitted = steps.map(|score| (f64::from(score), STRANGERS.rate_at(score)));
     let plot = Plot::new("Strangers' tail", Axis::linear("score"), Axis::log("share at or above"));
     plot.line("measured here", measured).dashed("fitted, as shipped", fitted).mark("threshold", needed.into())
 }

@@ -1,5 +1,6 @@
 //! Line plots, drawn as SVG.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -129,7 +130,10 @@ impl Plot {
 
     /// Histograms of named samples on shared bins, each as shares of its own size.
     pub fn distributions(title: &str, x_label: &str, samples: &[(&str, &[f32])]) -> Plot {
-        let bins = Bins::covering(&samples.iter().map(|(_, sample)| *sample).collect::<Vec<_>>(), 60);
+        let values: Vec<&[f32]> = samples.iter().map(|(_, sample)| *sample).collect();
+        // Scores that are counts take few values, and finer bins would draw a comb.
+        let distinct = values.concat().iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
+        let bins = Bins::covering(&values, (distinct / 4).clamp(10, 60));
         let plot = Plot::new(title, Axis::linear(x_label), Axis::linear("share"));
         samples.iter().fold(plot, |plot, (name, sample)| {
             let steps = bins.shares(sample).into_iter().enumerate();
@@ -187,7 +191,7 @@ impl Plot {
             let (area, legend) =
                 SVGBackend::with_string(&mut svg, size).into_drawing_area().split_vertically(CHART_PX.1);
             let mut frame = ChartBuilder::on(&area);
-            frame.caption(&self.title, (FONT, 19)).margin(14).x_label_area_size(42).y_label_area_size(58);
+            frame.caption(&self.title, (FONT, 19)).margin(14).x_label_area_size(42).y_label_area_size(68);
             let mut chart = frame.build_cartesian_2d(x, y)?;
             let mut mesh = chart.configure_mesh();
             mesh.x_desc(&self.x.label).y_desc(&self.y.label).label_style((FONT, 15)).x_labels(9).y_labels(9);
