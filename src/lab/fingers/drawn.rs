@@ -13,8 +13,10 @@ const RADII_PX: Vec2 = Vec2::new(125.0, 165.0);
 const PERIOD_PX: f32 = 9.0;
 const MINUTIAE: usize = 40;
 const SPACING_PX: f32 = 24.0;
+/// The middle of the whorl, which has no minutiae.
+const CORE_PX: f32 = 30.0;
 
-/// Arched ridges, into which each minutia puts one turn of phase.
+/// A whorl of ridges, into which each minutia puts one turn of phase.
 pub struct DrawnFinger {
     seed: u64,
     /// What the ridges curve round, from the finger's middle.
@@ -26,11 +28,12 @@ pub struct DrawnFinger {
 impl DrawnFinger {
     pub fn new(seed: u64) -> DrawnFinger {
         let mut draws = Draws::named("drawn finger", seed);
-        let centre = Vec2::new(draws.between(-60.0, 60.0), draws.between(190.0, 260.0));
+        let centre = Vec2::new(draws.between(-40.0, 40.0), draws.between(-60.0, 60.0));
         let mut spirals: Vec<(Vec2, f32)> = Vec::new();
         while spirals.len() < MINUTIAE {
             let at = Vec2::new(draws.between(-1.0, 1.0), draws.between(-1.0, 1.0)) * RADII_PX;
-            if (at / RADII_PX).length() < 0.88 && spirals.iter().all(|other| other.0.distance(at) > SPACING_PX) {
+            let on_ridges = (at / RADII_PX).length() < 0.88 && at.distance(centre) > CORE_PX;
+            if on_ridges && spirals.iter().all(|other| other.0.distance(at) > SPACING_PX) {
                 spirals.push((at, if spirals.len().is_multiple_of(2) { 1.0 } else { -1.0 }));
             }
         }

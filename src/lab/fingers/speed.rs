@@ -6,7 +6,8 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::drawn::DrawnFinger;
-use crate::fingerprint::{Print, Setting, input};
+use crate::fingerprint::{Minutia, Print, STANDARD_DPI, Setting, input, wrap};
+use crate::protect::draws::Draws;
 
 /// Medians, at the default setting.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -28,8 +29,17 @@ impl Speed {
 }
 
 /// Minutiae found in three impressions each of ten drawn fingers.
+///
+/// Their angles are disturbed, because a perfect whorl fits itself at every turn, which makes bozorth3 far slower
+/// than it is on real prints.
 pub fn drawn_prints() -> anyhow::Result<Vec<Print>> {
-    (0..30).map(|number| input::of_picture(&DrawnFinger::new(number / 3).picture(number), 500)).collect()
+    let mut draws = Draws::named("timed prints", 0);
+    let print = |number: u64| {
+        let found = input::of_picture(&DrawnFinger::new(number / 3).picture(number), STANDARD_DPI)?;
+        let turned = |minutia: &Minutia| Minutia { angle: wrap(minutia.angle + draws.between(-0.8, 0.8)), ..*minutia };
+        Ok(Print::new(found.minutiae().iter().map(turned).collect()))
+    };
+    (0..30).map(print).collect()
 }
 
 /// The median time of `compare` over all pairs, so that another matcher can be timed in the same way.

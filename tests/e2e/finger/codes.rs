@@ -82,7 +82,7 @@ fn degenerate_prints_match_nobody() {
 fn the_stored_form_is_frozen() {
     let found = input::of_picture(&DrawnFinger::new(1).picture(0), 500).unwrap();
     let bytes = Template::new(Key::from_bytes(&[1; 32]), [&print(1, 0), &found]).to_bytes();
-    assert_eq!(hex::encode(&Sha256::digest(&bytes)[..8]), "03331a9527b7b604");
+    assert_eq!(hex::encode(&Sha256::digest(&bytes)[..8]), "30f7b4a8013d3c7b");
     assert_eq!(Template::from_bytes(1, &bytes).unwrap().score([&found]), 1.0);
     assert!(Template::from_bytes(1, &bytes[..bytes.len() - 1]).is_err());
     assert!(Template::from_bytes(2, &bytes).err().unwrap().to_string().contains("later release"));
