@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde_json::json;
@@ -74,13 +74,8 @@ pub fn run(Command::Finger(command): Command, context: &Context) -> Result<Answe
 }
 
 fn enroll(args: Enroll, desk: &Desk, context: &Context) -> Result<Answer> {
-    let refuse = |reason: &str| {
-        let object = json!({"outcome": "refused", "person": args.id, "score": null, "reason": reason});
-        context.print(&object, format_args!("Not enrolled: {reason}")).map(|()| Answer::No)
-    };
     if !args.consent {
-        context.say(format_args!("{}\n", desk.settings().consent_notice()))?;
-        return refuse("show the person the consent notice, and add --consent if they agree");
+        bail!("enrolment needs consent: show this notice, then add --consent\n\n{}", desk.settings().consent_notice());
     }
     let dpi = args.resolution.dpi.unwrap_or(desk.settings().finger.dpi);
     let files: Vec<Vec<Print>> = args.files.par_iter().map(|file| input::read(file, dpi)).collect::<Result<_>>()?;
@@ -90,7 +85,11 @@ fn enroll(args: Enroll, desk: &Desk, context: &Context) -> Result<Answer> {
     // Held, so that a passphrase is asked for once.
     let _key = vault::unlock(desk.home())?;
     match fingerprint::enrol(desk, &args.id, args.name.as_deref(), &files.concat())? {
-        Enrolment::Refused(reason) => refuse(&reason),
+        Enrolment::Refused(reason) => {
+            let object = json!({"outcome": "refused", "person": args.id, "score": null, "reason": reason});
+            context.print(&object, format_args!("Not enrolled: {reason}"))?;
+            Ok(Answer::No)
+        }
         Enrolment::Enrolled { person, kept, loners } => {
             if loners > 0 {
                 warn(format_args!("{loners} of the {kept} impressions matched no other: poor, or of another finger"));

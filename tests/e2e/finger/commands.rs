@@ -86,7 +86,7 @@ fn a_refused_or_failed_enrolment_stores_nothing() {
     site.write("smudge.xyt", "10 10 200\n");
     site.write("cut.iso", &record(Form::Iso, 197, &[print(1, 0)])[..99]);
     site.write("many.iso", record(Form::Iso, 197, &vec![print(1, 0); 33]));
-    site.run(["finger", "enroll", "ada", &good]).exits(1).says("--consent");
+    site.run(["finger", "enroll", "ada", &good]).exits(2).says("--consent");
     site.run(["finger", "enroll", "ada", "--consent", "smudge.xyt"]).exits(1).says("too little");
     site.run(["finger", "enroll", "ada", "--consent", "many.iso"]).exits(1).says("32 impressions");
     site.run(["finger", "enroll", "ada", "--consent", &good, "cut.iso"]).exits(2).says("cut.iso").says("cut off");
