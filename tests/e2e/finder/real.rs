@@ -1,0 +1,98 @@
+//! Both finders on real pictures. Part of these were used for fitting, so the tests guard against breakage and measure
+//! nothing.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec2;
+use palmclock::hand::fit::{Material, fit};
+use palmclock::hand::{Finder, Sighting};
+use palmclock::lab::dataset::{self, LabelledHand};
+use palmclock::timing::Timings;
+use palmclock::{folder, model, picture};
+use rayon::prelude::*;
+
+use super::{disagreement, shape_distance};
+use crate::support::{real_data, real_model};
+
+/// The outline finder, then the landmark finder.
+fn finders() -> [Finder; 2] {
+    [Finder::new(None), Finder::new(Some(model::read(&real_model()).unwrap()))]
+}
+
+fn sight(finder: &Finder, path: &Path) -> Sighting {
+    finder.find(&picture::load(path).unwrap(), &mut Timings::default())
+}
+
+fn share<T: Sync>(all: &[T], holds: impl Fn(&T) -> bool + Sync) -> f32 {
+    all.par_iter().filter(|item| holds(item)).count() as f32 / all.len() as f32
+}
+
+fn pictures(hand: &LabelledHand) -> Vec<PathBuf> {
+    [&hand.enroll[..], &hand.probe[..]].concat()
+}
+
+fn hands() -> Vec<LabelledHand> {
+    dataset::read(&real_data().join("hands")).unwrap()
+}
+
+#[test]
+#[ignore = "needs real pictures and the landmark model"]
+fn open_palms_in_rooms_are_located() {
+    let folder = real_data().join("open-palms");
+    let mut table = csv::Reader::from_path(folder.join("boxes.csv")).unwrap();
+    let boxes: Vec<(String, f32, f32, f32, f32)> = table.deserialize().map(Result::unwrap).collect();
+    let files: Vec<_> = boxes.chunk_by(|a, b| a.0 == b.0).collect();
+    for (finder, least) in finders().iter().zip([0.8, 0.97]) {
+        let located = share(&files, |boxes| {
+            let centre = sight(finder, &folder.join(&boxes[0].0)).hand.map_or(Vec2::NAN, |hand| hand.palm.centre);
+            boxes.iter().any(|(_, left, top, right, bottom)| {
+                (left..right).contains(&&centre.x) && (top..bottom).contains(&&centre.y)
+            })
+        });
+        assert!(located >= least, "{located}");
+    }
+}
+
+#[test]
+#[ignore = "needs real pictures and the landmark model"]
+fn fists_and_backs_of_hands_are_refused_at_enrolment() {
+    let files = folder::files_in(&real_data().join("not-palms")).unwrap();
+    for finder in finders() {
+        assert!(share(&files, |file| sight(&finder, file).enrolment_hint().is_some()) >= 0.95);
+    }
+}
+
+#[test]
+#[ignore = "needs real pictures and the landmark model"]
+fn both_finders_accept_held_out_hands_and_agree_on_them() {
+    let [outline, landmarks] = finders();
+    let hands: Vec<_> = hands().into_iter().filter(LabelledHand::is_held_out).collect();
+    let files: Vec<_> = hands.iter().filter(|hand| hand.set() != "white").flat_map(pictures).collect();
+    let agreeing = share(&files, |file| {
+        let (a, b) = (sight(&outline, file), sight(&landmarks, file));
+        assert_eq!((a.enrolment_hint(), b.enrolment_hint()), (None, None), "{file:?}");
+        let (a, b) = (a.hand.unwrap(), b.hand.unwrap());
+        a.side == b.side && disagreement(&a.palm, &b.palm) < 0.06 && shape_distance(&a, &b) < 5.0
+    });
+    assert!(agreeing >= 0.93, "{agreeing}");
+    let closed: Vec<_> = hands.iter().filter(|hand| hand.set() == "white").flat_map(pictures).collect();
+    assert!(share(&closed, |file| sight(&landmarks, file).enrolment_hint().is_none()) >= 0.99);
+    assert!(share(&closed, |file| sight(&outline, file).hint.is_none()) >= 0.9);
+}
+
+#[test]
+#[ignore = "needs real pictures and the landmark model"]
+fn constants_fitted_anew_put_the_square_where_the_shipped_ones_do() {
+    let (held_out, used): (Vec<_>, Vec<_>) = hands().into_iter().partition(LabelledHand::is_held_out);
+    let networks = model::read(&real_model()).unwrap();
+    assert!(fit(&networks, &Material::default()).is_err());
+    let two_each = used.iter().map(|hand| pictures(hand).into_iter().take(2).collect());
+    let fitted = fit(&networks, &Material { hands: two_each.collect(), ..Material::default() }).unwrap();
+    let finders = [Finder::with_constants(None, fitted), Finder::new(None)];
+    let files: Vec<_> = held_out.iter().filter(|hand| hand.set() == "pegs").map(|hand| &hand.enroll[0]).collect();
+    let near = share(&files, |file| {
+        let [a, b] = finders.each_ref().map(|finder| sight(finder, file).hand.unwrap().palm);
+        disagreement(&a, &b) < 0.08
+    });
+    assert!(near >= 0.9, "{near}");
+}
