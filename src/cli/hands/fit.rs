@@ -1,12 +1,14 @@
 //! The `fit` command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use crate::cli::{Answer, Context};
+use crate::hand;
 use crate::lab::{dataset, fit};
+use crate::model;
 use crate::recognizer::Reader;
 
 /// Only hands whose folder name ends in an even digit are used, so that the others can measure the result.
@@ -32,6 +34,18 @@ enum Constants {
     },
     /// The tail of strangers' scores, from which the threshold follows
     Tail,
+    /// The regressions that settle the palm square, and the spread of hand geometry. Needs the landmark model
+    Finder {
+        /// More open palms, of anyone: in rooms, far away or drawn
+        #[arg(long, num_args = 1.., value_name = "PICTURE")]
+        palms: Vec<PathBuf>,
+        /// Backs of hands, and fists
+        #[arg(long, required = true, num_args = 1.., value_name = "PICTURE")]
+        not_palms: Vec<PathBuf>,
+        /// The file to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Answer> {
@@ -43,10 +57,18 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
         }
     }
     match args.constants {
-        Constants::Whitening { output } => {
-            let bytes = fit::whitening(&sets)?.to_bytes();
-            std::fs::write(&output, &bytes).with_context(|| format!("cannot write {}", output.display()))?;
-            context.print(&json!({"bytes": bytes.len()}), format_args!("Wrote {}", output.display()))?;
+        Constants::Whitening { output } => write(&fit::whitening(&sets)?.to_bytes(), &output, context)?,
+        Constants::Finder { palms, not_palms, output } => {
+            ensure!(
+                args.hands.is_some() && args.crops.is_none(),
+                "the finder is fitted on whole hands: give --hands alone"
+            );
+            let networks = model::load(&context.home)?
+                .context("the pictures are labelled by the landmark model; run `palmclock model install`")?;
+            let hands =
+                sets.iter().flat_map(|set| &set.hands).map(|hand| [&hand.enroll[..], &hand.probe].concat()).collect();
+            let material = hand::fit::Material { hands, palms, not_palms };
+            write(&hand::fit::fit(&networks, &material)?.to_bytes(), &output, context)?;
         }
         Constants::Tail => {
             for set in &sets {
@@ -56,4 +78,9 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
         }
     }
     Ok(Answer::Done)
+}
+
+fn write(bytes: &[u8], output: &Path, context: &Context) -> Result<()> {
+    std::fs::write(output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    context.print(&json!({"bytes": bytes.len()}), format_args!("Wrote {}", output.display()))
 }

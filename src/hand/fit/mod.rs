@@ -27,7 +27,7 @@ use ridge::Ridge;
 /// How far squares are thrown off, as standard deviations in palm sides, to teach the coarse and the fine regression.
 const THROWS: [f32; 2] = [0.1, 0.04];
 const THROWS_A_PICTURE: usize = 6;
-/// Ridge penalties, chosen on held-out hands.
+/// Ridge penalties, per row. On held-out hands the moves are as good from 0.01 to 0.04.
 const MOVE_PENALTY: f64 = 0.015;
 const VERDICT_PENALTY: f64 = 0.02;
 /// A hand with more pictures than this counts no more for them.

@@ -7,7 +7,7 @@ use crate::hand::GEOMETRY_MEASURES as MEASURES;
 use crate::hand::geometry::{Measures, Population};
 
 /// The share of each measure's variance within a hand that is added as noise of its own, so that the transform does not
-/// lean on fine balances between measures. Chosen by mean rank on held-out hands.
+/// lean on fine balances between measures.
 const OWN_NOISE: f32 = 0.1;
 /// Rounds of dropping unbelievable measures and filling in the missing.
 const ROUNDS: usize = 4;

@@ -4,15 +4,14 @@
 use std::path::{Path, PathBuf};
 
 use glam::Vec2;
-use palmclock::hand::fit::{Material, fit};
-use palmclock::hand::{Finder, Sighting};
+use palmclock::hand::{Finder, Fitted, Sighting};
 use palmclock::lab::dataset::{self, LabelledHand};
 use palmclock::timing::Timings;
 use palmclock::{folder, model, picture};
 use rayon::prelude::*;
 
 use super::{disagreement, shape_distance};
-use crate::support::{real_data, real_model};
+use crate::support::{Output, Site, real_data, real_model};
 
 /// The outline finder, then the landmark finder.
 fn finders() -> [Finder; 2] {
@@ -83,11 +82,15 @@ fn both_finders_accept_held_out_hands_and_agree_on_them() {
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn constants_fitted_anew_put_the_square_where_the_shipped_ones_do() {
-    let (held_out, used): (Vec<_>, Vec<_>) = hands().into_iter().partition(LabelledHand::is_held_out);
-    let networks = model::read(&real_model()).unwrap();
-    assert!(fit(&networks, &Material::default()).is_err());
-    let two_each = used.iter().map(|hand| pictures(hand).into_iter().take(2).collect());
-    let fitted = fit(&networks, &Material { hands: two_each.collect(), ..Material::default() }).unwrap();
+    let (site, data) = (Site::new(), real_data());
+    let mut command = site.command();
+    command.args(["fit", "finder", "-o", "finder.bin", "--hands"]).arg(data.join("hands"));
+    command.arg("--not-palms").args(folder::files_in(&data.join("not-palms")).unwrap());
+    Output::of(&mut command).exits(2).says("palmclock model install");
+    Output::of(site.command().args(["model", "install"]).arg(real_model())).exits(0);
+    Output::of(&mut command).exits(0);
+    let fitted = Fitted::from_bytes(&std::fs::read(site.path("finder.bin")).unwrap()).unwrap();
+    let held_out: Vec<_> = hands().into_iter().filter(LabelledHand::is_held_out).collect();
     let finders = [Finder::with_constants(None, fitted), Finder::new(None)];
     let files: Vec<_> = held_out.iter().filter(|hand| hand.set() == "pegs").map(|hand| &hand.enroll[0]).collect();
     let near = share(&files, |file| {
