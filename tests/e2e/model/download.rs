@@ -75,8 +75,8 @@ fn a_failed_download_names_its_cause_and_replaces_nothing() {
         (reply("404 Not Found", 0, b""), "404"),
         (reply("200 OK", bundle.len(), &bundle[..100]), "cannot download"),
         (reply("200 OK", 7, b"Sign in"), "not the expected file"),
-        (reply("200 OK", 1 << 30, b""), "limit of 32 MiB"),
-        (endless, "limit of 32 MiB"),
+        (reply("200 OK", 1 << 30, b""), "limit of 64 MiB"),
+        (endless, "limit of 64 MiB"),
         (serve(|_| Ok(())), "cannot download"),
     ] {
         install_from(&site, &address, &bundle).exits(2).says(cause);

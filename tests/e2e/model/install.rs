@@ -69,7 +69,7 @@ fn a_bad_model_is_named_and_replaces_nothing() {
     folder(&site, "half", &[("hand_detector.tflite", &detector)]);
     site.write("empty.task", "");
     site.write("cut.task", &toy::bundle(0.5)[..500]);
-    site.write("bomb.task", toy::archive(&[("hand_detector.tflite", &vec![0; 33 << 20])]));
+    site.write("bomb.task", toy::archive(&[("hand_detector.tflite", &vec![0; 65 << 20])]));
     fs::File::create(site.path("huge.task")).unwrap().set_len(1 << 30).unwrap();
     for (path, cause) in [
         ("missing", "cannot read missing"),
@@ -81,8 +81,8 @@ fn a_bad_model_is_named_and_replaces_nothing() {
         ("half/hand_detector.tflite", "give the folder"),
         ("empty.task", "not a model bundle"),
         ("cut.task", "not a model bundle"),
-        ("bomb.task", "limit of 32 MiB"),
-        ("huge.task", "limit of 32 MiB"),
+        ("bomb.task", "limit of 64 MiB"),
+        ("huge.task", "limit of 64 MiB"),
     ] {
         site.run(["model", "install", path]).exits(2).says(cause);
         assert!(installed(&site) == before, "{path}");
