@@ -16,7 +16,7 @@ pub use fingers::{Creases, FINGER_VALUES, FingerView};
 pub use lines::{CHANNELS, Lines};
 pub use patch::Patch;
 pub use plane::{Plane, SIDE as PLANE_SIDE};
-pub use view::{PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
+pub use view::{NEIGHBOURS, PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
 pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
 
 use crate::hand::{Geometry, Hand, Region};

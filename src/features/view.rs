@@ -45,15 +45,6 @@ impl View {
 
     /// How each channel correlates with each at the four nearest points further on.
     fn neighbour_correlations(&self) -> Vec<f32> {
-        static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
-            let points = grid_points();
-            [(0, 1), (1, -1), (1, 0), (1, 1)].map(|(dy, dx)| {
-                let pair = |(index, &(y, x)): (usize, &(i32, i32))| {
-                    Some((index, points.binary_search(&(y + dy, x + dx)).ok()?))
-                };
-                points.iter().enumerate().filter_map(pair).collect()
-            })
-        });
         let (points, _) = self.0.as_chunks::<CHANNELS>();
         // Scaled so that the products in `redundancy` count once for a value, not once for a channel.
         let energy = self.dot(self).max(1) as f32 / (CHANNELS as f32).sqrt();
@@ -109,6 +100,17 @@ struct Grid {
     xs: [f32; POINTS],
     ys: [f32; POINTS],
 }
+
+/// For each of the four nearest points further on, the pairs of points that lie so.
+pub static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
+    let points = grid_points();
+    [(0, 1), (1, -1), (1, 0), (1, 1)].map(|(dy, dx)| {
+        let pair = |(index, &(y, x)): (usize, &(i32, i32))| {
+            Some((index, points.binary_search(&(y + dy, x + dx)).ok()?))
+        };
+        points.iter().enumerate().filter_map(pair).collect()
+    })
+});
 
 /// The row and column of each point of a view, counted from the middle.
 pub fn grid_points() -> Vec<(i32, i32)> {

@@ -1,5 +1,6 @@
 //! Makes one template from the pictures of one hand.
 
+use super::flatten::flatten;
 use super::score::Views;
 use crate::features::{Creases, FINGER_VALUES, FingerView, Sample, VIEW_VALUES, View, Warp};
 use crate::hand::Geometry;
@@ -35,8 +36,9 @@ impl Enrolment {
         check_texture(samples)?;
         let warps = align(samples)?;
         let sums = add_views(samples.iter().zip(&warps));
+        let flat = flatten(&sums);
         // A value of zero, as where the heel was cut off, must not become a bit that a thief could predict.
-        let palm = Word::from_fn(|index| if sums[index] == 0 { rand::random() } else { sums[index] < 0 });
+        let palm = Word::from_fn(|index| if sums[index] == 0 { rand::random() } else { flat[index] < 0.0 });
         let fingers =
             std::array::from_fn(|finger| finger_bits(samples.iter().filter_map(|s| s.fingers[finger].as_ref())));
         Ok(Enrolment { template: Template { palm, fingers }, geometry: mean_geometry(samples) })

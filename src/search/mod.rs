@@ -3,6 +3,7 @@
 mod blocks;
 mod cascade;
 mod enrolment;
+mod flatten;
 mod order;
 mod pursuit;
 mod score;
