@@ -23,9 +23,6 @@ pub enum Manner {
     /// As a photograph: it moves about, but the fingers never do.
     Photo,
     TooFar,
-    Closed,
-    Dark,
-    Blurred,
 }
 
 /// Says who stands in front of a [`Simulation`].
@@ -104,9 +101,6 @@ impl Visit {
             Manner::Natural => pose.opening((phase / SPREAD).min((CYCLE as f32 - phase) / RELAX)),
             Manner::Photo => pose,
             Manner::TooFar => Pose { distance: 3.2, ..pose },
-            Manner::Closed => Pose { spread: 0.0, ..pose },
-            Manner::Dark => Pose { light: 0.14, ..pose },
-            Manner::Blurred => Pose { blur: 5.0, ..pose },
         }
     }
 }
