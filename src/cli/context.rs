@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::desk::Desk;
 use crate::home::Home;
 
 /// How a command that ran to its end came out.
@@ -35,6 +36,16 @@ impl Context {
     pub fn say(&self, text: impl Display) -> Result<()> {
         if self.json { Ok(()) } else { self.print(&(), text) }
     }
+}
+
+/// Stops an enrolment that lacks `--consent`, and prints the notice to show.
+pub fn require_consent(given: bool, desk: &Desk) -> Result<()> {
+    ensure!(
+        given,
+        "enrolment needs consent: show this notice, then add --consent\n\n{}",
+        desk.settings().consent_notice()
+    );
+    Ok(())
 }
 
 /// Tells the user something on standard error, which may be closed.

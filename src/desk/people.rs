@@ -59,6 +59,17 @@ impl Desk {
         })
     }
 
+    /// The first step of an enrolment: adds the person if they are new, under `name` or else their id, and records
+    /// their consent. Gives the id as the roster spells it.
+    pub fn admit(&self, id: &PersonId, name: Option<&str>) -> Result<PersonId> {
+        let person = match (name, self.find_person(id)?) {
+            (None, Some(person)) => person,
+            _ => self.add_person(id, name.unwrap_or(id.as_str()))?,
+        };
+        self.record_consent(&person.id)?;
+        Ok(person.id)
+    }
+
     pub fn rename_person(&self, id: &PersonId, name: &str) -> Result<Person> {
         let (person, name): (Person, Name) = (self.person(id)?, name.parse()?);
         self.store.write(|db| {

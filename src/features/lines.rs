@@ -27,6 +27,8 @@ pub struct Lines {
     pub channels: [Plane; CHANNELS],
     /// The typical strength of lines in the palm square before contrast was taken out, in log brightness.
     pub contrast: f32,
+    /// Low along the deepest creases, and highest away from any.
+    pub gain: Plane,
 }
 
 impl Lines {
@@ -38,7 +40,7 @@ impl Lines {
         // Only dark lines count: the bright ridge beside a crease moves with the light.
         responses.iter_mut().for_each(|response| response.combine(&gain, |value, gain| value.max(0.0) * gain));
         let channels = std::array::from_fn(|channel| harmonic(&responses, channel).blurred(SMOOTHING));
-        Lines { channels, contrast: typical.sqrt() }
+        Lines { channels, contrast: typical.sqrt(), gain }
     }
 }
 

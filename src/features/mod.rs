@@ -73,9 +73,9 @@ impl Sample {
 
     fn of_palm(picture: &Picture, palm: &Region) -> Sample {
         let patch = Patch::cut(picture, palm);
-        let Lines { mut channels, contrast } = Lines::of(&patch);
+        let Lines { mut channels, contrast, gain } = Lines::of(&patch);
         let likeness = Whitening::shipped().remove_shared(&mut channels);
-        let palm = PalmMap::new(&Whitening::shipped().apply(&channels, &patch.seen));
+        let palm = PalmMap::new(&Whitening::shipped().apply(&channels, &patch.seen), gain);
         Sample { palm, fingers: Default::default(), geometry: None, texture: Texture { contrast, likeness } }
     }
 }

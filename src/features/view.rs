@@ -32,6 +32,11 @@ impl View {
         View(sums.map(|sum| (sum * i32::from(i8::MAX) / largest) as i8))
     }
 
+    /// Leaves one point out of later comparisons.
+    pub fn erase(&mut self, point: usize) {
+        self.0[point * CHANNELS..][..CHANNELS].fill(0);
+    }
+
     pub fn dot(&self, other: &View) -> i32 {
         dispatch!(lanes::level(), simd => dot(simd, self, other))
     }
@@ -77,22 +82,44 @@ fn dot<S: Simd>(simd: S, a: &View, b: &View) -> i32 {
 
 /// The whitened lines of one palm, from which any view can be read.
 #[derive(Clone)]
-pub struct PalmMap(Vec<f32>);
+pub struct PalmMap {
+    values: Vec<f32>,
+    /// [`super::Lines::gain`].
+    gain: Plane,
+}
 
 impl PalmMap {
-    pub fn new(channels: &[Plane; CHANNELS]) -> PalmMap {
+    pub fn new(channels: &[Plane; CHANNELS], gain: Plane) -> PalmMap {
         let mut values = vec![0.0; SIDE * SIDE * CHANNELS];
         for (y, row) in values.as_chunks_mut::<CHANNELS>().0.chunks_exact_mut(SIDE).enumerate() {
             let rows = channels.each_ref().map(|plane| plane.row(y));
             row.iter_mut().enumerate().for_each(|(x, pixel)| *pixel = rows.map(|row| row[x]));
         }
-        PalmMap(values)
+        PalmMap { values, gain }
     }
 
     pub fn view(&self, warp: &Warp) -> View {
-        static GRID: LazyLock<Grid> = LazyLock::new(Grid::new);
-        dispatch!(lanes::level(), simd => read(simd, &self.0, &GRID, warp))
+        dispatch!(lanes::level(), simd => read(simd, &self.values, &GRID, warp))
     }
+
+    /// The points of a view that lie on the deepest creases: an eighth of all.
+    pub fn deepest_points(&self, warp: &Warp) -> impl Iterator<Item = usize> {
+        let gain = |point: usize| {
+            let (x, y) = warp.place(GRID.xs[point], GRID.ys[point]);
+            self.gain.row((pixel(y) + 0.5) as usize)[(pixel(x) + 0.5) as usize]
+        };
+        let mut points: Vec<(f32, usize)> = (0..POINTS).map(|point| (gain(point), point)).collect();
+        points.select_nth_unstable_by(POINTS / 8, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        points.into_iter().take(POINTS / 8).map(|(_, point)| point)
+    }
+}
+
+static GRID: LazyLock<Grid> = LazyLock::new(Grid::new);
+
+/// A place in palm widths from the centre, as a position in a plane.
+#[inline(always)]
+fn pixel(palms: f32) -> f32 {
+    (palms * PALM_PIXELS + (SIDE - 1) as f32 / 2.0).clamp(0.0, SIDE as f32 - 1.001)
 }
 
 /// The points of a view, in palm widths from the centre: a square without its far corners.
@@ -133,7 +160,6 @@ impl Grid {
 #[simd]
 fn read<S: Simd>(simd: S, map: &[f32], grid: &Grid, warp: &Warp) -> View {
     const ROW: usize = SIDE * CHANNELS;
-    let pixel = |palms: f32| (palms * PALM_PIXELS + (SIDE - 1) as f32 / 2.0).clamp(0.0, SIDE as f32 - 1.001);
     let (mut across, mut down, mut corners) = ([0.0; POINTS], [0.0; POINTS], [0; POINTS]);
     for point in 0..POINTS {
         let (x, y) = warp.place(grid.xs[point], grid.ys[point]);

@@ -60,11 +60,7 @@ pub fn enrol(desk: &Desk, id: &PersonId, name: Option<&str>, prints: &[Print]) -
     let template = Template::new(Key::random(), usable);
     let mut vault = Vault::open(desk)?;
     let person = desk.store().write(|_| {
-        if name.is_some() || desk.find_person(id)?.is_none() {
-            desk.add_person(id, name.unwrap_or(id.as_str()))?;
-        }
-        let id = &desk.active_person(id)?.id;
-        desk.record_consent(id)?;
+        let id = &desk.admit(id, name)?;
         vault.add(desk, id.as_str(), Kind::Finger, Template::FORMAT, &template.to_bytes())?;
         desk.log("enrol finger", Some(id), "")?;
         desk.person(id)

@@ -183,8 +183,7 @@ impl Recognizer {
         enrolment: &Enrolment,
         earlier: Option<RecordId>,
     ) -> Result<Added> {
-        let person = who.on_roster(desk)?;
-        desk.record_consent(&person)?;
+        let person = desk.admit(&who.id, who.name.as_deref())?;
         if let Some(earlier) = earlier {
             desk.store().write(|db| templates::destroy_record(db, earlier))?;
         }
@@ -207,15 +206,5 @@ pub struct Applicant {
 impl From<PersonId> for Applicant {
     fn from(id: PersonId) -> Applicant {
         Applicant { id, name: None }
-    }
-}
-
-impl Applicant {
-    /// The id as the roster spells it, after adding the person if they are new.
-    fn on_roster(&self, desk: &Desk) -> Result<PersonId> {
-        Ok(match (&self.name, desk.find_person(&self.id)?) {
-            (None, Some(person)) => person.id,
-            (name, _) => desk.add_person(&self.id, name.as_deref().unwrap_or(self.id.as_str()))?.id,
-        })
     }
 }

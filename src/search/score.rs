@@ -5,6 +5,9 @@ use crate::protect::sketch::Template;
 
 /// The median of [`View::redundancy`] over pairs of strangers.
 const USUAL_REDUNDANCY: f32 = 1.08;
+/// The most that the deepest creases may add to what the rest of the palm scores. Two people's main lines can
+/// coincide; the strangers who came closest, among real and drawn hands, all did so by those lines.
+const MAIN_LINES_CREDIT: f32 = 0.02;
 /// The finger score that says nothing either way. Strangers average 0.32, since all fingers have their creases in
 /// about the same places; this much more keeps their tail with fingers no higher than without.
 const NEUTRAL_FINGER: f32 = 0.45;
@@ -26,11 +29,7 @@ impl Score {
     /// Scores `sample` at the best warp near `start`.
     pub fn near(template: &Template, sample: &Sample, start: Warp) -> Score {
         let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
-        let bits = View(template.palm.signs());
-        let (warp, correlation) = refine(&bits, sample, start);
-        // Strangers score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
-        let excess = (bits.redundancy(&sample.palm.view(&warp)) / USUAL_REDUNDANCY).max(1.0);
-        Score { palm: correlation / excess.sqrt(), fingers: std::array::from_fn(finger) }
+        Score { palm: palm_score(View(template.palm.signs()), sample, start), fingers: std::array::from_fn(finger) }
     }
 
     /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
@@ -73,6 +72,18 @@ impl<'a> Views<'a> {
             .max_by_key(|&(_, agreement)| agreement)
             .map_or_else(Warp::default, |best| *best.0)
     }
+}
+
+fn palm_score(mut bits: View, sample: &Sample, start: Warp) -> f32 {
+    let (warp, whole) = refine(&bits, sample, start);
+    let mut view = sample.palm.view(&warp);
+    // Strangers score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
+    let excess = (bits.redundancy(&view) / USUAL_REDUNDANCY).max(1.0);
+    for point in sample.palm.deepest_points(&warp) {
+        bits.erase(point);
+        view.erase(point);
+    }
+    whole.min(view.correlation(&bits) + MAIN_LINES_CREDIT) / excess.sqrt()
 }
 
 fn refine(reference: &View, sample: &Sample, start: Warp) -> (Warp, f32) {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::context::require_consent;
 use super::context::warn;
 use super::{Answer, Context};
 use crate::attendance::counted;
@@ -74,9 +75,7 @@ pub fn run(Command::Finger(command): Command, context: &Context) -> Result<Answe
 }
 
 fn enroll(args: Enroll, desk: &Desk, context: &Context) -> Result<Answer> {
-    if !args.consent {
-        bail!("enrolment needs consent: show this notice, then add --consent\n\n{}", desk.settings().consent_notice());
-    }
+    require_consent(args.consent, desk)?;
     let dpi = args.resolution.dpi.unwrap_or(desk.settings().finger.dpi);
     let files: Vec<Vec<Print>> = args.files.par_iter().map(|file| input::read(file, dpi)).collect::<Result<_>>()?;
     for (file, _) in args.files.iter().zip(&files).filter(|(_, prints)| !prints.iter().any(fingerprint::is_usable)) {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::cli::context::progress;
+use crate::cli::context::{progress, require_consent};
 use crate::cli::vault::key::remind_of_recovery_key;
 use crate::cli::{Answer, Context};
 use crate::desk::PersonId;
@@ -35,9 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Answer> {
     let (desk, mut recognizer, reader) = super::open(context, args.crop)?;
-    if !args.consent {
-        bail!("enrolment needs consent: show this notice, then add --consent\n\n{}", desk.settings().consent_notice());
-    }
+    require_consent(args.consent, &desk)?;
     let answer = match (args.id, args.folder) {
         (Some(id), _) => {
             let hand = HandFiles { who: Applicant { id, name: args.name }, pictures: args.pictures };
