@@ -35,7 +35,9 @@ fn camera(home: &Home, last: &mut Option<Frame>) -> Result<Outcome> {
     let seen = Mode::from_setting(&chosen.mode).and_then(|mode| watch(Device::open(&chosen.name, mode)));
     let (frame, mode, rate) = match seen {
         Ok(seen) => seen,
-        Err(fault @ Fault::Busy) => return warn(fault, "That is as it should be if the kiosk is running. If not, close that program."),
+        Err(fault @ Fault::Busy) => {
+            return warn(fault, "That is as it should be if the kiosk is running. If not, close that program.");
+        }
         Err(fault) => return fail(&fault, fault.advice()),
     };
     *last = Some(frame);

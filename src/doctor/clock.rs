@@ -34,6 +34,7 @@ pub fn clock(desk: &Desk) -> Result<Outcome> {
 
 /// Only systemd is asked. Where it is absent, nothing is known.
 fn is_adrift() -> bool {
-    let asked = Command::new("timedatectl").args(["show", "-p", "NTPSynchronized", "--value"]).stdin(Stdio::null()).output();
+    let asked =
+        Command::new("timedatectl").args(["show", "-p", "NTPSynchronized", "--value"]).stdin(Stdio::null()).output();
     asked.is_ok_and(|answer| answer.stdout.trim_ascii() == b"no")
 }

@@ -28,7 +28,10 @@ pub fn permissions(home: &Home) -> Result<Outcome> {
         return ok("key and data are private to this user");
     }
     let paths = open.iter().map(|path| format!("'{}'", path.display().to_string().replace('\'', r"'\''")));
-    fail("other users can reach the key, the data or the settings", format_args!("Run: chmod go= {}", paths.collect::<Vec<_>>().join(" ")))
+    fail(
+        "other users can reach the key, the data or the settings",
+        format_args!("Run: chmod go= {}", paths.collect::<Vec<_>>().join(" ")),
+    )
 }
 
 pub fn disk(home: &Home) -> Result<Outcome> {
