@@ -43,10 +43,12 @@ impl Message {
     }
 }
 
-/// Gives an error or a hint a capital and a full stop.
+/// Gives an error or a hint a full stop, and a capital unless it starts with a path or an id.
 pub(super) fn sentence(words: impl Display) -> String {
-    let words = words.to_string();
-    let mut letters = words.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).chain((!words.ends_with(['.', '?', '!'])).then_some('.')).collect()
+    let mut words = words.to_string();
+    let first = words.split(' ').next().unwrap_or_default().trim_end_matches([':', ';', ',']);
+    if !first.is_empty() && first.bytes().all(|letter| letter.is_ascii_lowercase()) {
+        words[..1].make_ascii_uppercase();
+    }
+    if words.ends_with(['.', '?', '!']) { words } else { words + "." }
 }
