@@ -132,9 +132,8 @@ struct Grid {
 pub static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
     let points = grid_points();
     [(0, 1), (1, -1), (1, 0), (1, 1)].map(|(dy, dx)| {
-        let pair = |(index, &(y, x)): (usize, &(i32, i32))| {
-            Some((index, points.binary_search(&(y + dy, x + dx)).ok()?))
-        };
+        let pair =
+            |(index, &(y, x)): (usize, &(i32, i32))| Some((index, points.binary_search(&(y + dy, x + dx)).ok()?));
         points.iter().enumerate().filter_map(pair).collect()
     })
 });
