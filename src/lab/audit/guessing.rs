@@ -115,7 +115,7 @@ pub fn any_decodes(sketch: &Sketch, words: &[Folded]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::features::CHANNELS;
+    use crate::features::{CHANNELS, NEIGHBOURS};
     use crate::protect::draws::Draws;
     use crate::protect::sketch::Template;
 
@@ -133,7 +133,14 @@ mod tests {
 
     #[test]
     fn the_attack_recovers_biased_or_correlated_bits_and_not_white_ones() {
-        let smooth = |noise: &[f32], bit| noise[bit] + 0.6 * (noise[bit + 1] + noise[bit + CHANNELS]);
+        let smooth = |noise: &[f32], bit: usize| {
+            let (point, channel) = (bit / CHANNELS, bit % CHANNELS);
+            let pairs = NEIGHBOURS
+                .iter()
+                .filter_map(|pairs| Some(pairs[pairs.binary_search_by_key(&point, |pair| pair.0).ok()?]));
+            let around: f32 = pairs.map(|(_, there)| noise[there * CHANNELS + channel]).sum();
+            noise[bit] + 0.5 * (around + noise[point * CHANNELS + (channel + 1) % CHANNELS])
+        };
         let biased = |noise: &[f32], bit: usize| noise[bit] + if bit.is_multiple_of(3) { 0.6 } else { -0.6 };
         let shared = |noise: &[f32], bit: usize| noise[bit] + noise[BITS].signum() * (bit * bit % 7) as f32 / 3.0;
         assert!(recovered(smooth) >= 0.8);

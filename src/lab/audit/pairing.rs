@@ -134,11 +134,19 @@ mod tests {
 
     #[test]
     fn a_displaced_second_record_gives_the_bits_away_and_an_equal_one_does_not() {
-        let values: Vec<f32> = Draws::named("pairing test", 0).normals().take(BITS + CHANNELS).collect();
-        let first = Sketch::new(&Template { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
-        let half_a_point_on = Word::from_fn(|bit| values[bit] + values[bit + CHANNELS] < 0.0);
-        let displacements = displacements();
-        assert!(recovers(&first, &half_a_point_on.syndrome(), &displacements));
-        assert!(!recovers(&first, &first.syndrome, &displacements));
+        let (points, displacements) = (grid_points(), displacements());
+        let outcome = |seed, step: (i32, i32)| {
+            let values: Vec<f32> = Draws::named("pairing test", seed).normals().take(BITS).collect();
+            let first = Sketch::new(&Template { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
+            let further_on = |bit: usize| {
+                let (row, column) = points[bit / CHANNELS];
+                let there = points.binary_search(&(row + step.0, column + step.1));
+                there.map_or(0.0, |point| values[point * CHANNELS + bit % CHANNELS])
+            };
+            let halfway = Word::from_fn(|bit| values[bit] + further_on(bit) < 0.0);
+            recovers(&first, &halfway.syndrome(), &displacements)
+        };
+        assert!((0..6).filter(|&seed| outcome(seed, (1, 0))).count() >= 4);
+        assert!(!outcome(0, (0, 0)));
     }
 }
