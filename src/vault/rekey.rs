@@ -57,8 +57,12 @@ pub fn align(
         site.recovery = ring.renewed_recovery(&site.id).unwrap_or(site.recovery);
     }
     let to = site.under(&ring.current);
-    rotation::reseal(db, &site, &to)?;
-    rotation::reseal(backup, &from, &to)?;
+    for (file, from) in [(db, &site), (backup, &from)] {
+        if from.key_id != to.key_id {
+            rotation::reseal(file, from, &to)?;
+        }
+    }
+    templates::site::write(db, &to.row())?;
     warnings.extend(prefer_sound_rows(db, backup, &to, retired)?);
     Ok(warnings)
 }

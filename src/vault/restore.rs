@@ -68,7 +68,8 @@ pub fn restore<L>(
     let settings = Settings::load(&home.config_file())?;
     let desk = open_if_whole(home, actor)?;
     let shelf = Shelf::lock(home)?;
-    let job = Job { home, settings, recovery, backup: stage(&shelf, file)?, shelf: &shelf };
+    let backup = stage(&shelf, file)?;
+    let job = Job { home, settings, recovery, whole: backup.store.read(backup::contents)?, backup, shelf: &shelf };
     let (desk, restored) = match desk {
         Some(desk) => job.merge_into_store(&desk).map(|restored| (desk, restored))?,
         None => {
@@ -141,6 +142,8 @@ struct Job<'a> {
     settings: Settings,
     recovery: Option<&'a RecoveryKey>,
     backup: Scratch,
+    /// What the backup held before anything was taken out.
+    whole: Contents,
     shelf: &'a Shelf,
 }
 
@@ -148,6 +151,9 @@ impl Job<'_> {
     fn merge_into_store(&self, desk: &Desk) -> Result<Restored> {
         // Asked for now, so that nobody types while the kiosk waits for the write lock.
         let _unlocked = super::unlock(self.home);
+        // Erasing is slow among years of punches, so all that is known by now is done before the kiosk has to wait.
+        let retired = desk.store().read(|db| mirror::with_ledger_of(self.home, db))?;
+        self.backup.store.write(|backup| purge::apply(backup, &retired))?;
         let undo = self.shelf.draft()?;
         let undoable = desk.has_people()? && backup::copy(desk.store(), &undo).map(|_| true)?;
         let (restored, twins) = desk.store().write(|db| {
@@ -212,7 +218,6 @@ impl Job<'_> {
         self.backup.store.write(|backup| {
             let mut retired = mirror::with_ledger_of(self.home, db)?;
             retired.extend(ledger::after(backup, 0)?);
-            let whole = backup::contents(backup)?;
             purge::apply(db, &retired)?;
             purge::apply(backup, &retired)?;
             let cleared = backup::contents(backup)?;
@@ -235,8 +240,8 @@ impl Job<'_> {
                 contents,
                 punches_kept: contents.punches.saturating_sub(cleared.punches),
                 people_removed,
-                people_left_out: whole.people - cleared.people,
-                templates_left_out: whole.templates - cleared.templates,
+                people_left_out: self.whole.people - cleared.people,
+                templates_left_out: self.whole.templates - cleared.templates,
                 warnings,
             })
         })
