@@ -59,7 +59,7 @@ fn palm(dice: &mut Draws) -> Field {
     let bounds = [PALM_BOUNDS[0], vec2(PALM_BOUNDS[1].x, WRIST_Y_MM + 24.0)];
     let mut creases = Field::new(bounds, CELL_MM, |_| 0.0);
     for line in PRINCIPAL_LINES {
-        let shift = dice.offset(3.0);
+        let shift = dice.offset(7.0);
         let [start, first, second, end] = line.map(|point| point + shift);
         let curve = [start, first + dice.offset(5.0), second + dice.offset(7.0), end + dice.offset(7.0)];
         crease(&mut creases, curve, dice.between(1.2, 1.6), dice.between(0.24, 0.34));
