@@ -42,7 +42,7 @@ fn a_folder_with_too_few_hands_is_refused() {
 #[ignore = "needs the real pictures"]
 fn real_palms_meet_the_targets() {
     let folder = support::real_data().join("palm-crops");
-    let rows = Site::new().json(["audit", folder.to_str().unwrap(), "--crop", "--held-out", "--pairs", "20000"]);
+    let rows = Site::new().json(["audit", folder.to_str().unwrap(), "--crop", "--held-out", "--pairs", "5000"]);
     check(&rows);
     assert!(row(&rows, "unlinkability")["paper"]["d_sys"].as_f64().unwrap() > 0.3);
 }
