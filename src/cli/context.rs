@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::desk::Desk;
 use crate::home::Home;
+use crate::tui;
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +60,7 @@ pub fn progress(steps: usize, doing: &'static str) -> ProgressBar {
     ProgressBar::new(steps as u64).with_style(style.expect("the template is valid")).with_message(doing)
 }
 
-/// Keeps names and paths from steering the terminal.
+/// Keeps names and paths from steering the terminal, line by line.
 fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c }).collect()
+    text.split('\n').map(tui::printable).collect::<Vec<_>>().join("\n")
 }

@@ -87,7 +87,7 @@ impl Recognizer {
 }
 
 /// The hands in a folder that holds, for each person, a picture `ID.jpg`, or a folder `ID` with the pictures of one
-/// hand or with a folder for each hand. A folder named `probe` is passed over, so a labelled set can be enrolled.
+/// hand or with a folder for each hand. Of a labelled set, only each `enroll` folder is taken.
 pub fn hands_in(folder: &Path) -> Result<Vec<HandFiles>> {
     let mut hands = Vec::new();
     for entry in files_in(folder)? {
@@ -95,17 +95,8 @@ pub fn hands_in(folder: &Path) -> Result<Vec<HandFiles>> {
         let id = name.unwrap_or_default().to_string_lossy().parse();
         let who =
             Applicant { id: id.with_context(|| format!("{} is not named after an id", entry.display()))?, name: None };
-        let (folders, loose): (Vec<_>, _) = if entry.is_dir() {
-            files_in(&entry)?.into_iter().partition(|path| path.is_dir())
-        } else {
-            (Vec::new(), vec![entry])
-        };
-        let sets = folders.iter().filter(|folder| !folder.ends_with("probe")).map(|folder| files_in(folder));
-        for pictures in sets.chain([Ok(loose)]) {
-            hands.extend(
-                Some(HandFiles { who: who.clone(), pictures: pictures? }).filter(|hand| !hand.pictures.is_empty()),
-            );
-        }
+        let sets = picture_sets(entry)?.into_iter().filter(|pictures| !pictures.is_empty());
+        hands.extend(sets.map(|pictures| HandFiles { who: who.clone(), pictures }));
     }
     ensure!(
         !hands.is_empty(),
@@ -113,6 +104,18 @@ pub fn hands_in(folder: &Path) -> Result<Vec<HandFiles>> {
         folder.display()
     );
     Ok(hands)
+}
+
+/// The pictures of each hand under one person's file or folder.
+fn picture_sets(person: PathBuf) -> Result<Vec<Vec<PathBuf>>> {
+    if !person.is_dir() {
+        return Ok(vec![vec![person]]);
+    }
+    if person.join("enroll").is_dir() {
+        return picture_sets(person.join("enroll"));
+    }
+    let (folders, loose): (Vec<_>, _) = files_in(&person)?.into_iter().partition(|path| path.is_dir());
+    folders.iter().map(|folder| files_in(folder)).chain([Ok(loose)]).collect()
 }
 
 impl fmt::Display for HandReport {

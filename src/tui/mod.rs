@@ -12,6 +12,8 @@ mod text;
 pub use live::{Console, Stop};
 pub use terminal::require as require_terminal;
 
+pub(crate) use text::printable;
+
 use ratatui::backend::TestBackend;
 use ratatui::layout::{Constraint, Layout};
 use ratatui::style::{Color, Stylize};
