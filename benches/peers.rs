@@ -100,7 +100,7 @@ fn decode(trials: &[Trial]) -> Vec<Option<u128>> {
 
 /// How many times as many undecodable words we get through as the toolbox's fastest decoder, on our matrix.
 fn decoders() -> Result<f64> {
-    let (hopeless, marginal) = (trials(1024, 0.0), trials(400, LIMIT));
+    let (hopeless, marginal) = (trials(1024, 0.0), trials(2000, LIMIT));
     let (name, mut theirs, their_time) = fastest(&ldpc::matrix(), &hopeless[0].llrs, ldpc::PASSES)?;
     let our_time = median_time(9, || decode(&hopeless)) / hopeless.len() as u32;
 

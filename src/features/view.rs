@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{dispatch, f32x4, f32x8, f32x16, i8x64, i32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, i8x16, i8x32, i8x64, i32x4, i32x16, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
 use super::lines::CHANNELS;
@@ -18,7 +18,7 @@ pub const VIEW_VALUES: usize = POINTS * CHANNELS;
 /// The root mean square of a view's values. Small enough that sums of sixteen rarely leave a byte.
 pub const VIEW_SCALE: f32 = 6.0;
 /// The largest magnitude in a view.
-const VIEW_LIMIT: f32 = 15.0;
+const VIEW_LIMIT: i8 = 15;
 
 /// Point after point in reading order, with the channels of a point together.
 #[derive(Clone)]
@@ -83,23 +83,34 @@ fn dot<S: Simd>(simd: S, a: &View, b: &View) -> i32 {
 /// The whitened lines of one palm, from which any view can be read.
 #[derive(Clone)]
 pub struct PalmMap {
-    values: Vec<f32>,
+    /// For each pixel and channel, the four pixels that interpolation needs, so that one load fetches a point.
+    corners: Vec<Corners>,
     /// [`super::Lines::gain`].
     gain: Plane,
 }
 
+type Corners = [[i8; 4]; CHANNELS];
+
 impl PalmMap {
     pub fn new(channels: &[Plane; CHANNELS], gain: Plane) -> PalmMap {
-        let mut values = vec![0.0; SIDE * SIDE * CHANNELS];
-        for (y, row) in values.as_chunks_mut::<CHANNELS>().0.chunks_exact_mut(SIDE).enumerate() {
-            let rows = channels.each_ref().map(|plane| plane.row(y));
-            row.iter_mut().enumerate().for_each(|(x, pixel)| *pixel = rows.map(|row| row[x]));
+        /// Levelled values have a root mean square near 0.4, so a byte holds five times that.
+        const SCALE: f32 = 64.0;
+        let byte = |value: f32| (value * SCALE + 0.5f32.copysign(value)) as i8;
+        let row =
+            |y: usize| channels.each_ref().map(|plane| std::array::from_fn::<i8, SIDE, _>(|x| byte(plane.row(y)[x])));
+        let mut corners = vec![Corners::default(); SIDE * SIDE];
+        let mut below = row(0);
+        for (y, corners) in corners.chunks_exact_mut(SIDE).take(SIDE - 1).enumerate() {
+            let above = std::mem::replace(&mut below, row(y + 1));
+            for (x, corners) in corners[..SIDE - 1].iter_mut().enumerate() {
+                *corners = std::array::from_fn(|c| [above[c][x], above[c][x + 1], below[c][x], below[c][x + 1]]);
+            }
         }
-        PalmMap { values, gain }
+        PalmMap { corners, gain }
     }
 
     pub fn view(&self, warp: &Warp) -> View {
-        dispatch!(lanes::level(), simd => read(simd, &self.values, &GRID, warp))
+        dispatch!(lanes::level(), simd => read(simd, &self.corners, &GRID, warp))
     }
 
     /// The points of a view that lie on the deepest creases: an eighth of all.
@@ -157,41 +168,97 @@ impl Grid {
 }
 
 #[simd]
-fn read<S: Simd>(simd: S, map: &[f32], grid: &Grid, warp: &Warp) -> View {
-    const ROW: usize = SIDE * CHANNELS;
-    let (mut across, mut down, mut corners) = ([0.0; POINTS], [0.0; POINTS], [0; POINTS]);
-    for point in 0..POINTS {
-        let (x, y) = warp.place(grid.xs[point], grid.ys[point]);
-        (across[point], down[point]) = (pixel(x), pixel(y));
+fn read<S: Simd>(simd: S, map: &[Corners], grid: &Grid, warp: &Warp) -> View {
+    let (pixels, weights) = locate(simd, grid, warp);
+    // Each block of sixteen bytes takes the four weights of its own point, once for each channel.
+    let spread = u8x64::from_fn(simd, |lane| (lane / 16 * 4 + lane % 4) as u8);
+    let mut values = [f32x16::splat(simd, 0.0); POINTS / 4];
+    let mut squares = [f32x16::splat(simd, 0.0); 4];
+    for (run, value) in values.iter_mut().enumerate() {
+        let at = &pixels[4 * run..][..4];
+        let corners = pair(simd, map, at[0], at[1]).combine(pair(simd, map, at[2], at[3]));
+        let weights: i8x16<S> = i32x4::from_slice(simd, &weights[4 * run..][..4]).bitcast();
+        let weights = i8x64::block_splat(weights).swizzle_dyn_within_blocks(spread);
+        *value = corners.pairwise_dot_product(weights).pairwise_widening_add().to_float();
     }
-    let runs = across.as_chunks_mut::<16>().0.iter_mut().zip(down.as_chunks_mut::<16>().0);
-    for ((across, down), corners) in runs.zip(corners.as_chunks_mut::<16>().0) {
-        let (x, y) = (f32x16::load_array_ref(simd, across), f32x16::load_array_ref(simd, down));
-        (y.floor() * ROW as f32 + x.floor() * CHANNELS as f32).to_int::<i32x16<S>>().store_array(corners);
-        (x - x.floor()).store_array(across);
-        (y - y.floor()).store_array(down);
-    }
-
-    let mut values = [0.0; VIEW_VALUES];
-    for (point, value) in values.as_chunks_mut::<CHANNELS>().0.iter_mut().enumerate() {
-        let square = &map[corners[point] as usize..][..ROW + 2 * CHANNELS];
-        let (above, below) = (f32x8::from_slice(simd, &square[..8]), f32x8::from_slice(simd, &square[ROW..]));
-        let (left, right): (f32x4<S>, _) = (above + (below - above) * down[point]).split();
-        (left + (right - left) * across[point]).store_array(value);
+    for values in values.as_chunks::<4>().0 {
+        for part in 0..4 {
+            squares[part] += values[part] * values[part];
+        }
     }
 
-    let (runs, _) = values.as_chunks::<16>();
-    let mut squares = f32x16::splat(simd, 0.0);
-    for run in runs {
-        squares += f32x16::load_array_ref(simd, run) * f32x16::load_array_ref(simd, run);
-    }
-    let energy: f32 = squares.to_array().iter().sum();
-    let gain = VIEW_SCALE / (energy / VIEW_VALUES as f32).sqrt().max(1e-6);
+    let energy: f32 = ((squares[0] + squares[1]) + (squares[2] + squares[3])).to_array().iter().sum();
+    let gain = VIEW_SCALE / (energy / VIEW_VALUES as f32).sqrt().max(1.0);
     let mut view = View([0; VIEW_VALUES]);
-    for (run, bytes) in runs.iter().zip(view.0.as_chunks_mut::<16>().0) {
-        let scaled = (f32x16::load_array_ref(simd, run) * gain).max(-VIEW_LIMIT).min(VIEW_LIMIT);
-        let whole = scaled.round_ties_even().to_int::<i32x16<S>>().to_array();
-        (0..16).for_each(|lane| bytes[lane] = whole[lane] as i8);
+    for (values, bytes) in values.as_chunks::<4>().0.iter().zip(view.0.as_chunks_mut().0) {
+        let (low, high) = (whole(values[0] * gain), whole(values[2] * gain));
+        let narrow = low
+            .saturating_narrow(whole(values[1] * gain))
+            .saturating_narrow(high.saturating_narrow(whole(values[3] * gain)));
+        narrow.clamp(-VIEW_LIMIT, VIEW_LIMIT).store_array(bytes);
     }
     view
+}
+
+#[inline(always)]
+fn pair<S: Simd>(simd: S, map: &[Corners], first: i32, second: i32) -> i8x32<S> {
+    let (first, second) = (map[first as usize].as_flattened(), map[second as usize].as_flattened());
+    i8x16::from_slice(simd, first).combine(i8x16::from_slice(simd, second))
+}
+
+#[inline(always)]
+fn whole<S: Simd>(values: f32x16<S>) -> i32x16<S> {
+    values.round_ties_even().to_int()
+}
+
+/// The pixel above and left of each point, and the weights of that pixel's [`Corners`], a byte each.
+#[inline(always)]
+fn locate<S: Simd>(simd: S, grid: &Grid, warp: &Warp) -> ([i32; POINTS], [i32; POINTS]) {
+    const WHOLE_WEIGHT: f32 = 126.0;
+    let (mut xs, mut ys) = ([0.0; POINTS], [0.0; POINTS]);
+    for point in 0..POINTS {
+        let (x, y) = warp.place(grid.xs[point], grid.ys[point]);
+        (xs[point], ys[point]) = (pixel(x), pixel(y));
+    }
+    let (mut pixels, mut weights) = ([0; POINTS], [0; POINTS]);
+    for run in (0..POINTS).step_by(16) {
+        let (x, y) = (f32x16::from_slice(simd, &xs[run..][..16]), f32x16::from_slice(simd, &ys[run..][..16]));
+        (y.floor() * SIDE as f32 + x.floor()).to_int::<i32x16<S>>().store_slice(&mut pixels[run..][..16]);
+        let (right, lower) = (x - x.floor(), (y - y.floor()) * WHOLE_WEIGHT);
+        let (left, upper) = (-right + 1.0, -lower + WHOLE_WEIGHT);
+        let packed =
+            whole(upper * left) | whole(upper * right) << 8 | whole(lower * left) << 16 | whole(lower * right) << 24;
+        packed.store_slice(&mut weights[run..][..16]);
+    }
+    (pixels, weights)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protect::draws::Draws;
+
+    #[test]
+    fn every_level_reads_a_view_as_plain_interpolation_does() {
+        let mut draws = Draws::named("view test", 0);
+        let channels: [Plane; CHANNELS] = std::array::from_fn(|_| {
+            let mut plane = Plane::zeros();
+            (0..SIDE).for_each(|y| plane.row_mut(y).fill_with(|| 0.4 * draws.normal()));
+            plane
+        });
+        let (map, warp) = (PalmMap::new(&channels, Plane::zeros()), Warp(std::array::from_fn(|_| draws.normal())));
+        let plain = View::of_sums(&std::array::from_fn(|index| {
+            let (x, y) = warp.place(GRID.xs[index / CHANNELS], GRID.ys[index / CHANNELS]);
+            let (x, y) = (pixel(x), pixel(y));
+            let row = |y: usize| {
+                let row = channels[index % CHANNELS].row(y);
+                row[x as usize] * (1.0 - x.fract()) + row[x as usize + 1] * x.fract()
+            };
+            (1e4 * (row(y as usize) * (1.0 - y.fract()) + row(y as usize + 1) * y.fract())) as i32
+        }));
+        for (name, level) in lanes::supported() {
+            let view = dispatch!(level, simd => read(simd, &map.corners, &GRID, &warp));
+            assert!(view.correlation(&plain) > 0.99 && view.0 == map.view(&warp).0, "{name}");
+        }
+    }
 }

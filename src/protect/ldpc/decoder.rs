@@ -16,8 +16,9 @@ const WIDEST_CHECK: usize = 7;
 /// Beliefs are folded sums times this. It makes a log-likelihood ratio of one about 40 for a probe at the limit of
 /// decoding, where the scale matters.
 const GAIN: i16 = 4;
-/// `ln(1 + exp(-x))` is taken as `ln 2 - x / 4`, down to zero. This is `ln 2` in the units of beliefs.
-const LN_2: i16 = 26;
+/// `ln(1 + exp(-x))` is taken as a line that falls by `x / 4` from this height to zero. A little under `ln 2`, in the
+/// units of beliefs, decoded most words in simulation.
+const CORRECTION: i16 = 20;
 /// No message is surer than this, so that beliefs and their sums fit 16 bits.
 const SUREST: i16 = 800;
 
@@ -110,7 +111,7 @@ fn update<S: Simd>(
 #[inline(always)]
 fn together<S: Simd>(a: i16x32<S>, b: i16x32<S>) -> i16x32<S> {
     let (low, high) = (a.min(b), a.max(b));
-    let (sum, gap) = ((high + low).min(4 * LN_2), (high - low).min(4 * LN_2));
+    let (sum, gap) = ((high + low).min(4 * CORRECTION), (high - low).min(4 * CORRECTION));
     low - ((sum - gap) >> 2)
 }
 
