@@ -17,7 +17,7 @@ use crate::{lanes, model};
 #[derive(clap::Args)]
 pub struct Args {
     /// Measure only these parts
-    #[arg(long, value_delimiter = ',', default_value = "search,frames,startup,desk")]
+    #[arg(long, value_delimiter = ',', default_value = "desk,startup,frames,search")]
     only: Vec<Part>,
     /// The numbers of hands to search among
     #[arg(long, value_delimiter = ',', default_value = "100,1000,10000,100000")]
@@ -50,9 +50,7 @@ enum Part {
 
 pub fn run(args: Args, context: &Context) -> Result<Answer> {
     context.say(format_args!("Vector instructions: {}; cores: {}", lanes::name(), rayon::current_num_threads()))?;
-    if args.only.iter().any(|&part| part != Part::Desk) {
-        recognition(&args, context)?;
-    }
+    // First, since it reports the most memory that the process has held.
     if args.only.contains(&Part::Desk) {
         let size = Size { people: (args.punches / 500) as usize, punches: args.punches as usize };
         let (folder, bar) = (tempfile::tempdir()?, progress(size.punches, "filling a store with punches"));
@@ -60,6 +58,9 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
         bar.finish_and_clear();
         context.say(format_args!("The desk, with {} people and {} punches", size.people, size.punches))?;
         rows.iter().try_for_each(|row| context.print(row, row))?;
+    }
+    if args.only.iter().any(|&part| part != Part::Desk) {
+        recognition(&args, context)?;
     }
     Ok(Answer::Done)
 }

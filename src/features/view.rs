@@ -21,8 +21,9 @@ pub const VIEW_SCALE: f32 = 6.0;
 const VIEW_LIMIT: i8 = 15;
 
 /// Point after point in reading order, with the channels of a point together.
+///
+/// It asks for no special alignment: glibc cannot reuse large aligned blocks, and memory would grow with each search.
 #[derive(Clone)]
-#[repr(align(64))]
 pub struct View(pub [i8; VIEW_VALUES]);
 
 impl View {

@@ -32,7 +32,7 @@ pub struct Known {
 #[derive(Clone, Debug)]
 pub struct Identified {
     pub known: Option<Known>,
-    /// How many records were decoded, of how many `stored`.
+    /// How many records were tried, of how many `stored`.
     pub tried: usize,
     pub stored: usize,
 }

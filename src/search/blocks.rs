@@ -5,12 +5,9 @@ use fearless_simd::{prelude::*, u8x16, u8x64};
 /// Records in a block.
 pub const BLOCK: usize = 64;
 
-#[derive(Clone)]
-#[repr(align(64))]
-pub struct Rows<const BYTES: usize>(pub [[u8; BLOCK]; BYTES]);
-
 /// Boxed, so that a growing list copies none of them.
-pub type Block<const BYTES: usize> = Box<Rows<BYTES>>;
+#[derive(Clone)]
+pub struct Block<const BYTES: usize>(pub Box<[[u8; BLOCK]; BYTES]>);
 
 /// A list of records of `BYTES` bytes each.
 #[derive(Clone, Default)]
@@ -31,7 +28,7 @@ impl<const BYTES: usize> Blocks<BYTES> {
 
     pub fn push(&mut self, record: &[u8; BYTES]) {
         if self.len.is_multiple_of(BLOCK) {
-            self.blocks.push(Box::new(Rows([[0; BLOCK]; BYTES])));
+            self.blocks.push(Block(Box::new([[0; BLOCK]; BYTES])));
         }
         self.set(self.len, record);
         self.len += 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pursuit::{Lead, Match, Pursuit};
+use super::pursuit::{self, Lead, Match, Pursuit};
 use super::screen::{MOST_VIEWS, Screen, Ties};
 use crate::features::{TRIED_WARPS, Warp};
 use crate::timing::{Stage, Timings};
@@ -28,7 +28,7 @@ pub struct Cascade<'a> {
     without: Option<usize>,
     screen: Screen,
     weak: Vec<Lead>,
-    /// The records given to the decoder.
+    /// The records that were pursued.
     tried: Vec<usize>,
 }
 
@@ -50,13 +50,13 @@ impl<'a> Cascade<'a> {
     /// Follows the best of the weak leads that the sweeps left, more of them in a larger store.
     pub fn follow_weak_leads(&mut self, timings: &mut Timings) -> Option<Match> {
         let mut leads = std::mem::take(&mut self.weak);
-        leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        pursuit::sort(&mut leads);
         leads.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
         leads.truncate(40 + self.pursuit.records.len() / 200);
         self.pursue(leads, timings)
     }
 
-    /// How many different records were decoded.
+    /// How many different records were pursued.
     pub fn tried(mut self) -> usize {
         self.tried.sort_unstable();
         self.tried.dedup();

@@ -28,6 +28,8 @@ const ROUNDS: [(usize, usize, &[f32]); 3] =
     [(1, FLAT_TERMS, &[0.8]), (4, WARP_TERMS, &[0.8]), (2, WARP_TERMS, &[0.8, 0.5])];
 /// Rounds never cut the leads below this.
 const FEWEST_LEADS: usize = 3;
+/// A lead that can decode is far stronger than any stranger's, so only this many are tried after each round.
+const DECODED_LEADS: usize = 8;
 
 pub struct Pursuit<'a> {
     pub records: &'a [HandRecord],
@@ -38,7 +40,7 @@ pub struct Pursuit<'a> {
 impl Pursuit<'_> {
     /// Alignment needs no secret: the better the probe is aligned to its own record, the more its groups agree.
     pub fn run(&self, mut leads: Vec<Lead>) -> Option<Match> {
-        if let Some(found) = self.decode(&leads) {
+        if let Some(found) = self.decode(&mut leads) {
             return Some(found);
         }
         let found = ROUNDS.into_iter().find_map(|(share, terms, steps)| {
@@ -47,7 +49,7 @@ impl Pursuit<'_> {
                 (lead.warp, lead.strength) =
                     lead.warp.climb(terms, steps, |warp| self.fold(lead.record, warp).energy());
             }
-            self.decode(&leads)
+            self.decode(&mut leads)
         });
         keep_best(&mut leads, 4);
         found.or_else(|| leads.iter().find_map(|lead| self.decode_by_guessing(lead)))
@@ -58,8 +60,10 @@ impl Pursuit<'_> {
         ldpc::decode(&guesses).into_iter().find_map(|leaders| self.confirm(lead, leaders?))
     }
 
-    /// The best of the leads that decode as they stand and pass the test.
-    fn decode(&self, leads: &[Lead]) -> Option<Match> {
+    /// Decodes the strongest leads as they stand, and gives the best that passes the test.
+    fn decode(&self, leads: &mut [Lead]) -> Option<Match> {
+        sort(leads);
+        let leads = &leads[..leads.len().min(DECODED_LEADS)];
         let words: Vec<Folded> = leads.iter().map(|lead| self.fold(lead.record, &lead.warp)).collect();
         let decoded = leads.iter().zip(ldpc::decode(&words)).filter_map(|(lead, leaders)| self.confirm(lead, leaders?));
         decoded.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
@@ -78,6 +82,11 @@ impl Pursuit<'_> {
 }
 
 fn keep_best(leads: &mut Vec<Lead>, share: usize) {
-    leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    sort(leads);
     leads.truncate((leads.len() / share).max(FEWEST_LEADS));
+}
+
+/// Strongest first.
+pub fn sort(leads: &mut [Lead]) {
+    leads.sort_by(|a, b| b.strength.total_cmp(&a.strength));
 }

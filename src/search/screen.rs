@@ -39,7 +39,6 @@ pub struct Hit {
 }
 
 #[derive(Clone)]
-#[repr(align(64))]
 struct BundleTables([[u8; 16]; TABLES]);
 
 /// The lookup tables of some views, by bundle and then by view: the order in which the kernel reads them.

@@ -45,7 +45,7 @@ struct Row {
     hint: Option<String>,
     palm: Option<[f32; 2]>,
     score: Option<f32>,
-    /// How many records were decoded.
+    /// How many records were tried.
     tried: usize,
     ms: BTreeMap<&'static str, f64>,
 }
