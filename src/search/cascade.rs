@@ -9,6 +9,8 @@ use crate::timing::{Stage, Timings};
 
 /// A lead this strong is followed at once. A stranger's view reaches it about once in 50 million.
 const STRONG: f32 = 6.0;
+/// Hands whose screening takes no longer than reading the views.
+const SMALL_STORE: usize = 600;
 /// The views of the first pass, which is enough for most known hands.
 const FIRST_VIEWS: usize = 16;
 /// The views that the geometry shortlist is given before everyone else has a turn.
@@ -47,12 +49,14 @@ impl<'a> Cascade<'a> {
         })
     }
 
-    /// Follows the best of the weak leads that the sweeps left, more of them in a larger store.
+    /// Follows the best of the weak leads that the sweeps left: more where a large store has more strangers to
+    /// outrank, and where a small one leaves time.
     pub fn follow_weak_leads(&mut self, timings: &mut Timings) -> Option<Match> {
         let mut leads = std::mem::take(&mut self.weak);
         pursuit::sort(&mut leads);
         leads.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
-        leads.truncate(40 + self.pursuit.records.len() / 200);
+        let hands = self.pursuit.records.len();
+        leads.truncate(if hands <= SMALL_STORE { 48 } else { 26 + hands / 200 });
         self.pursue(leads, timings)
     }
 
