@@ -39,7 +39,7 @@ const FEWEST_VIEWS: usize = 640;
 /// How a search came out.
 pub struct Search {
     pub found: Option<Match>,
-    /// How many records were aligned to and tried. All were screened.
+    /// How many records were aligned to and tried.
     pub tried: usize,
 }
 

@@ -11,7 +11,7 @@ const MAIN_LINES_CREDIT: f32 = 0.02;
 /// The finger score that says nothing either way. Strangers average 0.32, since all fingers have their creases in
 /// about the same places; this much more keeps their tail with fingers no higher than without.
 const NEUTRAL_FINGER: f32 = 0.45;
-/// The weight of one finger beside the palm: the ratio of their separations over their variances, on the fitting hands.
+/// The weight of one finger beside the palm: set by hand, a little under the best weight for normal scores.
 const FINGER_WEIGHT: f32 = 0.05;
 
 /// Gloves, plasters or misplaced fingers cost no more evidence than this.
