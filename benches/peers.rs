@@ -11,15 +11,16 @@ use anyhow::{Context, Result, anyhow};
 use ldpc_toolbox::decoder::LdpcDecoder;
 use ldpc_toolbox::decoder::factory::{DecoderFactory, DecoderImplementation};
 use ldpc_toolbox::sparse::SparseMatrix;
-use palmclock::hand::{Finder, GEOMETRY_MEASURES};
+use palmclock::app::model;
+use palmclock::biometrics::detect::{Finder, GEOMETRY_MEASURES};
+use palmclock::biometrics::palm::Reader;
+use palmclock::crypto::draws::Draws;
+use palmclock::crypto::ldpc::{self, Evidence, Syndrome, Word, plain::Matrix};
 use palmclock::lab::bench::{Crowd, Figure, Searches, Source, percentile};
 use palmclock::lab::fingers::speed::{Speed, drawn_prints, pair_ms};
 use palmclock::lab::paper;
-use palmclock::protect::draws::Draws;
-use palmclock::protect::ldpc::{self, Evidence, Syndrome, Word, plain::Matrix};
-use palmclock::recognizer::Reader;
+use palmclock::simd;
 use palmclock::timing::millis;
-use palmclock::{lanes, model};
 
 /// The toolbox's layered decoders and its 8-bit flooding ones; the rest are slower forms of these.
 const TOOLBOX_DECODERS: [&str; 10] = [
@@ -38,7 +39,7 @@ const TOOLBOX_DECODERS: [&str; 10] = [
 const LIMIT: f32 = 0.27;
 
 fn main() -> Result<()> {
-    println!("Vector instructions: {}; cores: {}", lanes::name(), rayon::current_num_threads());
+    println!("Vector instructions: {}; cores: {}", simd::name(), rayon::current_num_threads());
     let decoder_speedup = decoders()?;
     fingerprints()?;
     let paper_ms = paper_stranger()?;
@@ -54,7 +55,7 @@ fn main() -> Result<()> {
         "stranger_ms_100k": large.stranger.median,
         "missed_100k": large.missed.fraction(),
         "wrong_100k": large.wrong,
-        "simd": lanes::name(),
+        "simd": simd::name(),
     });
     println!("{summary}");
     Ok(())

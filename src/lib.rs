@@ -1,29 +1,20 @@
 //! A front-desk time clock that knows people by their palm and stores only protected templates.
 //!
-//! Data moves down this list and never back up: [`camera`] and [`picture`], [`hand`], [`features`], [`protect`],
-//! [`search`], then [`store`]. [`desk`], [`vault`] and [`recognizer`] are the operations that both the [`kiosk`] and
-//! the [`cli`] call. [`lab`] measures all of it.
+//! Each part imports only parts that `docs/code.md` lists before it, and `tests/layers.rs` holds them to that.
 
+pub mod app;
 pub mod attendance;
-pub mod camera;
-pub mod cli;
-pub mod desk;
-pub mod doctor;
-pub mod features;
-pub mod fingerprint;
-pub mod folder;
-pub mod hand;
-pub mod home;
-pub mod kiosk;
+pub mod biometrics;
+mod commands;
+pub mod crypto;
+pub mod devices;
+pub mod files;
+pub mod imaging;
 pub mod lab;
-pub mod lanes;
-pub mod model;
-pub mod picture;
-pub mod protect;
-pub mod recognizer;
-pub mod search;
-pub mod settings;
+pub mod simd;
 pub mod store;
+pub mod synthetic;
 pub mod timing;
-pub mod tui;
-pub mod vault;
+pub mod ui;
+
+pub use commands::main;

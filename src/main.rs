@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    palmclock::cli::main()
+    palmclock::main()
 }

@@ -216,7 +216,7 @@ pub fn d_sys(mated: &[f32], non_mated: &[f32]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protect::draws::Draws;
+    use crate::crypto::draws::Draws;
 
     fn normals(stream: u64, mean: f32) -> Vec<f32> {
         Draws::named("stats", stream).normals().take(50_000).map(|value| value + mean).collect()

@@ -3,7 +3,6 @@
 pub mod audit;
 mod columns;
 mod erasure;
-mod files;
 mod merge;
 pub mod people;
 pub mod pins;
@@ -23,9 +22,9 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use uuid::Uuid;
 
+use crate::files;
 pub use columns::Seconds;
 pub use erasure::erase_person;
-pub use files::{draft_beside, private_folder, replace_file, sync_folder};
 pub use merge::{Merged, merge_history};
 
 /// Each step takes a store from the format before it. A store's format is the number of steps it has taken.

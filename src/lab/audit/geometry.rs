@@ -8,10 +8,10 @@ use serde_json::json;
 use super::linking::Links;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::hand::{GEOMETRY_MEASURES, Geometry};
+use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
+use crate::biometrics::palm::search::Gallery;
+use crate::crypto::sketch::{GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
 use crate::lab::stats::Spread;
-use crate::protect::sketch::{GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
-use crate::search::Gallery;
 
 /// Any two keys would do; fixed ones make runs comparable.
 const SEEDS: [[u8; 32]; 2] = [[1; 32], [2; 32]];

@@ -11,9 +11,9 @@ use serde_json::json;
 use super::population::Prior;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
+use crate::crypto::ldpc::{self, BITS, Folded, GROUPS, Word};
+use crate::crypto::sketch::Sketch;
 use crate::lab::stats::{Rate, Spread};
-use crate::protect::ldpc::{self, BITS, Folded, GROUPS, Word};
-use crate::protect::sketch::Sketch;
 
 /// Each hand is attacked with statistics from the other four fifths.
 const FOLDS: usize = 5;
@@ -115,9 +115,9 @@ pub fn any_decodes(sketch: &Sketch, words: &[Folded]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::features::{CHANNELS, NEIGHBOURS};
-    use crate::protect::draws::Draws;
-    use crate::protect::sketch::Template;
+    use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS};
+    use crate::crypto::draws::Draws;
+    use crate::crypto::sketch::Template;
 
     /// The share recovered of words whose bits are the signs of `value`, given white noise.
     fn recovered(value: impl Fn(&[f32], usize) -> f32) -> f64 {

@@ -7,9 +7,9 @@ use super::population::agreement;
 use super::report::{Figure, Report};
 use super::stores::Site;
 use super::subjects::Subjects;
+use crate::crypto::ldpc::{BITS, MEMBERS, Syndrome};
 use crate::lab::page::Plot;
 use crate::lab::stats::d_sys;
-use crate::protect::ldpc::{BITS, MEMBERS, Syndrome};
 
 /// D_sys is above 0 by sampling alone; with this many mated scores, by about 0.015.
 const SEALED_SCORES: usize = 20_000;

@@ -13,7 +13,7 @@ mod subjects;
 use anyhow::Result;
 
 use super::dataset::LabelledHand;
-use crate::recognizer::Reader;
+use crate::biometrics::palm::Reader;
 pub use report::{Report, Row};
 use subjects::Subjects;
 

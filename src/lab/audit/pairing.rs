@@ -13,11 +13,11 @@ use rayon::prelude::*;
 use super::guessing::{Guess, any_opens};
 use super::report::{Figure, Report};
 use super::subjects::{Subject, Subjects};
-use crate::features::{CHANNELS, grid_points};
+use crate::biometrics::palm::features::{CHANNELS, grid_points};
+use crate::biometrics::palm::search::Enrolment;
+use crate::crypto::ldpc::{GROUPS, Syndrome};
+use crate::crypto::sketch::Sketch;
 use crate::lab::stats::Rate;
-use crate::protect::ldpc::{GROUPS, Syndrome};
-use crate::protect::sketch::Sketch;
-use crate::search::Enrolment;
 
 /// The groups of one channel. Only bits of one channel resemble each other.
 const SIDE: usize = GROUPS / CHANNELS;
@@ -128,9 +128,9 @@ fn join_up<const N: usize>(mut couplings: [[f32; N]; N]) -> [f32; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protect::draws::Draws;
-    use crate::protect::ldpc::{BITS, Word};
-    use crate::protect::sketch::Template;
+    use crate::crypto::draws::Draws;
+    use crate::crypto::ldpc::{BITS, Word};
+    use crate::crypto::sketch::Template;
 
     #[test]
     fn a_displaced_second_record_gives_the_bits_away_and_an_equal_one_does_not() {

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::features::{CHANNELS, grid_points};
+use crate::biometrics::palm::features::{CHANNELS, grid_points};
+use crate::crypto::ldpc::{BITS, Evidence, Word};
 use crate::lab::page::Plot;
 use crate::lab::stats::Spread;
-use crate::protect::ldpc::{BITS, Evidence, Word};
 
 /// How many points of the grid apart two bits may be for their correlation to be learnt. The line filters and the
 /// whitening together reach about as far.

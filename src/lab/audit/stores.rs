@@ -5,17 +5,17 @@ use tempfile::TempDir;
 
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::desk::{Actor, Desk, PersonId};
-use crate::features::Sample;
-use crate::home::Home;
+use crate::app::desk::{Actor, Desk, PersonId};
+use crate::app::home::Home;
+use crate::app::recognizer::Recognizer;
+use crate::app::vault::{self, Kind, RecordId, Vault};
+use crate::biometrics::palm::features::Sample;
+use crate::biometrics::palm::search::{Enrolment, Gallery};
+use crate::crypto::sketch::RECORD_FORMAT;
 use crate::lab::paper::Llrs;
 use crate::lab::stats::Rate;
-use crate::protect::sketch::RECORD_FORMAT;
-use crate::recognizer::Recognizer;
-use crate::search::{Enrolment, Gallery};
 use crate::store::templates::{self, Label, Rows};
 use crate::timing::Timings;
-use crate::vault::{self, Kind, RecordId, Vault};
 
 /// The outcome does not depend on the hand, and each revocation waits for the disk.
 const MOST_HANDS: usize = 40;

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::guessing::any_decodes;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::features::{Sample, View, WARP_TERMS, Warp};
+use crate::biometrics::palm::features::{Sample, View, WARP_TERMS, Warp};
+use crate::biometrics::palm::search::Views;
+use crate::crypto::sketch::Sketch;
 use crate::lab::paper::Llrs;
 use crate::lab::stats::Rate;
-use crate::protect::sketch::Sketch;
-use crate::search::Views;
 
 /// The paper's decoder takes milliseconds to give up.
 const MOST_PAPER_PAIRS: usize = 3000;

@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::Plan;
-use crate::features::Sample;
-use crate::hand::Geometry;
+use crate::biometrics::detect::Geometry;
+use crate::biometrics::palm::features::Sample;
+use crate::biometrics::palm::search::Enrolment;
+use crate::biometrics::palm::{Purpose, Reader};
+use crate::crypto::draws::Draws;
+use crate::crypto::sketch::Sketch;
 use crate::lab::dataset::LabelledHand;
 use crate::lab::paper::{self, Code, Parity, Regions, Scheme};
-use crate::protect::draws::Draws;
-use crate::protect::sketch::Sketch;
-use crate::recognizer::{Purpose, Reader};
-use crate::search::Enrolment;
 use crate::timing::Timings;
 
 /// Statistics need other hands to be taken from.

@@ -5,15 +5,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use crate::features::{Sample, VIEW_VALUES, View, Warp};
-use crate::hand::{Finder, Geometry};
+use crate::biometrics::detect::{Finder, Geometry};
+use crate::biometrics::palm::features::{Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::search::{Enrolment, Gallery};
+use crate::biometrics::palm::{Purpose, Reader};
+use crate::crypto::draws::Draws;
+use crate::crypto::ldpc::Word;
+use crate::crypto::sketch::Template;
 use crate::lab::dataset::{self, LabelledHand};
-use crate::lab::drawn::{DrawnHand, Pose};
-use crate::protect::draws::Draws;
-use crate::protect::ldpc::Word;
-use crate::protect::sketch::Template;
-use crate::recognizer::{Purpose, Reader};
-use crate::search::{Enrolment, Gallery};
+use crate::synthetic::hand::{DrawnHand, Pose};
 use crate::timing::Timings;
 
 /// Donors blended into one made-up record.

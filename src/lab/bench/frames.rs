@@ -5,10 +5,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::{Crowd, Figure, percentile};
-use crate::hand::{Finder, Track};
-use crate::lab::drawn::DrawnHand;
-use crate::recognizer::{Purpose, Reading};
-use crate::search::Enrolment;
+use crate::biometrics::detect::{Finder, Track};
+use crate::biometrics::palm::search::Enrolment;
+use crate::biometrics::palm::{Purpose, Reading};
+use crate::synthetic::hand::DrawnHand;
 use crate::timing::Timings;
 
 const STORED: usize = 1000;

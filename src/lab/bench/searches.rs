@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Probe, percentile};
-use crate::features::Sample;
+use crate::biometrics::palm::features::Sample;
+use crate::biometrics::palm::search::Gallery;
 use crate::lab::stats::Rate;
-use crate::search::Gallery;
 use crate::timing::{Stage, Timings, millis};
 
 const STAGES: [Stage; 4] = [Stage::Features, Stage::Sort, Stage::Screen, Stage::Decode];

@@ -8,13 +8,14 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{Crowd, Figure, percentile};
-use crate::desk::{Actor, Desk, PersonId};
-use crate::home::Home;
-use crate::lab::drawn::{self, DrawnHand};
-use crate::protect::sketch::RECORD_FORMAT;
-use crate::recognizer::{HandFiles, Reader, Recognizer};
-use crate::search::Gallery;
-use crate::vault::{Kind, Vault};
+use crate::app::desk::{Actor, Desk, PersonId};
+use crate::app::home::Home;
+use crate::app::model;
+use crate::app::recognizer::{HandFiles, Recognizer};
+use crate::app::vault::{Kind, Vault};
+use crate::biometrics::palm::search::Gallery;
+use crate::crypto::sketch::RECORD_FORMAT;
+use crate::synthetic::hand::{self, DrawnHand};
 
 const PROCESS_STORE: usize = 1000;
 const PROCESS_RUNS: usize = 15;
@@ -35,12 +36,12 @@ pub fn startup(crowd: &Crowd, hands: usize, program: &Path, model: Option<&Path>
     let desk = filled(crowd, PROCESS_STORE - 1, &home)?;
     let pictures = [folder.path().join("enrol.jpg"), folder.path().join("probe.jpg")];
     let hand = DrawnHand::new(1_000_000);
-    pictures.iter().zip(0..).try_for_each(|(path, pose)| drawn::save(&hand.picture(pose), path))?;
+    pictures.iter().zip(0..).try_for_each(|(path, pose)| hand::save(&hand.picture(pose), path))?;
     let files = HandFiles { who: "visitor".parse::<PersonId>()?.into(), pictures: pictures[..1].to_vec() };
-    Recognizer::open(&desk)?.enrol_files(&desk, &Reader::open(desk.home(), false)?, &files)?.outcome?;
+    Recognizer::open(&desk)?.enrol_files(&desk, &model::reader(desk.home(), false)?, &files)?.outcome?;
     figures.push(process(program, &home, &pictures[1], "without")?);
     if let Some(model) = model {
-        crate::model::install(desk.home(), model)?;
+        crate::app::model::install(desk.home(), model)?;
         figures.push(process(program, &home, &pictures[1], "with")?);
     }
     Ok(figures)

@@ -9,8 +9,8 @@ use anyhow::Result;
 use jiff::{SignedDuration, ToSpan};
 use serde::Serialize;
 
-use crate::desk::{Actor, Desk, Format, Grouping, Method, Period};
-use crate::home::Home;
+use crate::app::desk::{Actor, Desk, Format, Grouping, Method, Period};
+use crate::app::home::Home;
 use workload::Workload;
 
 const PUNCH_RUNS: usize = 200;

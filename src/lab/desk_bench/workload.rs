@@ -7,8 +7,8 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::Size;
+use crate::app::desk::Desk;
 use crate::attendance::{Direction, Method, PersonId, Punch, pair};
-use crate::desk::Desk;
 use crate::store::{punches, shifts};
 
 const FIRST_DAY: Date = date(2025, 1, 6);

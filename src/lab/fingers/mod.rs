@@ -1,6 +1,5 @@
 //! Fingerprint accuracy on labelled folders, with one key for everyone, as if it had been stolen.
 
-pub mod drawn;
 pub mod report;
 pub mod sets;
 pub mod speed;
@@ -8,9 +7,9 @@ pub mod studies;
 
 use rayon::prelude::*;
 
-use crate::fingerprint::{self, Codes, Hasher, Layout, Setting, greedy};
+use crate::biometrics::finger::{self, Codes, Hasher, Layout, Setting, greedy};
+use crate::crypto::draws::Draws;
 use crate::lab::stats::Rate;
-use crate::protect::draws::Draws;
 use sets::{Set, Trial};
 
 /// What is compared, in the order of [`Accuracy::trials`]: a name for JSON and one for people.
@@ -60,9 +59,9 @@ impl Accuracy {
             set.trial(&paper, |a, b| Setting::PAPER.similarity(a, b)),
             set.trial(&paper, euclidean),
         ];
-        let (scores, threshold) = (&trials[0].all, fingerprint::threshold(1));
+        let (scores, threshold) = (&trials[0].all, finger::threshold(1));
         let single = Decisions { missed: scores.missed_at(threshold), admitted: scores.admitted_at(threshold) };
-        let poor = set.prints.iter().map(|print| !fingerprint::is_usable(print)).collect();
+        let poor = set.prints.iter().map(|print| !finger::is_usable(print)).collect();
         Accuracy { decisions: [single, after_enrolment(set, &default)], trials, poor }
     }
 }
@@ -75,7 +74,7 @@ fn after_enrolment(set: &Set, codes: &[Codes]) -> Decisions {
         let enrolled: Vec<usize> = (first..codes.len()).take(ENROLLED_IMPRESSIONS).filter(own).collect();
         for probe in (0..codes.len()).filter(|probe| !enrolled.contains(probe)) {
             let mut scores = enrolled.iter().map(|&print| Setting::DEFAULT.similarity(&codes[probe], &codes[print]));
-            tries.push((own(&probe), scores.any(|score| score >= fingerprint::threshold(enrolled.len()))));
+            tries.push((own(&probe), scores.any(|score| score >= finger::threshold(enrolled.len()))));
         }
     }
     Decisions {

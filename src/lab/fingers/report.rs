@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::sets::{Set, Trial};
 use super::studies::{Exposure, SWEPT_M, SWEPT_Q, Sweep};
 use super::{Accuracy, Decisions, MATCHERS, mean};
-use crate::fingerprint::{self, Setting};
+use crate::biometrics::finger::{self, Setting};
 use crate::lab::page::{Axis, Page, Plot};
 use crate::lab::stats::{Rate, Scores, percent};
 
@@ -94,7 +94,7 @@ pub fn page(rows: &[Row], measured: &[Accuracy]) -> Result<Page> {
         let scores = [("same finger", trials[0].all.genuine()), ("other finger", trials[0].all.impostor())];
         let scores = Plot::distributions("Scores at the default setting", "share of equal indices", &scores);
         page.heading(&row.name).plot(&Plot::det("Error trade-off", &curves))?;
-        page.plot(&scores.mark("threshold", fingerprint::threshold(1).into()))?;
+        page.plot(&scores.mark("threshold", finger::threshold(1).into()))?;
     }
     Ok(page)
 }

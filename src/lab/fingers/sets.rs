@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use crate::fingerprint::{Print, STANDARD_DPI, input};
-use crate::folder::files_in;
+use crate::biometrics::finger::{Print, STANDARD_DPI, input};
+use crate::files::files_in;
 use crate::lab::stats::Scores;
 
 /// What is known of an FVC database.

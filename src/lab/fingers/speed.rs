@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::drawn::DrawnFinger;
-use crate::fingerprint::{Minutia, Print, STANDARD_DPI, Setting, input, wrap};
-use crate::protect::draws::Draws;
+use crate::biometrics::finger::{Minutia, Print, STANDARD_DPI, Setting, input, wrap};
+use crate::crypto::draws::Draws;
+use crate::synthetic::finger::DrawnFinger;
 
 /// Medians, at the default setting.
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::sets::Set;
-use crate::fingerprint::{Codes, Hasher, Print, Setting, greedy};
+use crate::biometrics::finger::{Codes, Hasher, Print, Setting, greedy};
+use crate::crypto::giom::{Projection, Shape, indices_of_max};
 use crate::lab::stats::{Spread, d_sys};
-use crate::protect::giom::{Projection, Shape, indices_of_max};
 
 /// The paper's values.
 pub const SWEPT_M: [usize; 10] = [5, 10, 50, 100, 150, 200, 250, 300, 500, 700];

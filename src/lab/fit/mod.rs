@@ -7,7 +7,7 @@ pub use tail::{FittedTail, tail};
 pub use whitening::whitening;
 
 use super::dataset::LabelledHand;
-use crate::recognizer::Reader;
+use crate::biometrics::palm::Reader;
 
 /// Hands to fit on, and the way to read their pictures.
 pub struct Set {

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Set;
-use crate::features::Sample;
-use crate::recognizer::Purpose;
-use crate::search::{Enrolment, Views};
+use crate::biometrics::palm::Purpose;
+use crate::biometrics::palm::features::Sample;
+use crate::biometrics::palm::search::{Enrolment, Views};
 use crate::timing::Timings;
 
 /// The share of strangers' scores that counts as the tail.

@@ -5,11 +5,13 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::Set;
-use crate::features::whitening::{CELLS, COARSE_VALUES, FILTER_REACH, FILTER_SIDE, PATTERNS, Whitening, coarse};
-use crate::features::{self, CHANNELS, Lines, Patch};
-use crate::hand::Region;
-use crate::protect::draws::Draws;
-use crate::recognizer::Purpose;
+use crate::biometrics::detect::Region;
+use crate::biometrics::palm::Purpose;
+use crate::biometrics::palm::features::whitening::{
+    CELLS, COARSE_VALUES, FILTER_REACH, FILTER_SIDE, PATTERNS, Whitening, coarse,
+};
+use crate::biometrics::palm::features::{self, CHANNELS, Lines, Patch};
+use crate::crypto::draws::Draws;
 use crate::timing::Timings;
 
 /// Pictures taken from each hand. More would let single hands show in the result.

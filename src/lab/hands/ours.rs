@@ -5,11 +5,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::{Enrolled, Evaluation, Plan, Probe};
-use crate::features::Sample;
+use crate::biometrics::palm::Purpose;
+use crate::biometrics::palm::features::Sample;
+use crate::biometrics::palm::search::{Enrolment, Gallery, MOST_PICTURES, Score, Views};
+use crate::crypto::draws::Draws;
 use crate::lab::dataset::LabelledHand;
-use crate::protect::draws::Draws;
-use crate::recognizer::Purpose;
-use crate::search::{Enrolment, Gallery, MOST_PICTURES, Score, Views};
 use crate::timing::Timings;
 
 /// Hands whose pictures are read at once, to keep every core busy and memory small.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Enrolled, Evaluation, Plan, Probe, Source};
-use crate::hand::Geometry;
+use crate::biometrics::detect::Geometry;
+use crate::biometrics::palm::{Purpose, Reader};
+use crate::crypto::draws::Draws;
 use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, Template};
-use crate::protect::draws::Draws;
-use crate::recognizer::{Purpose, Reader};
 
 /// Strangers' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
 /// It can only flatter the paper, whose own search decodes every record.

@@ -8,10 +8,10 @@ use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{self, FilterType};
 use imageproc::geometric_transformations::{Border, Interpolation, rotate_about_center_no_crop};
 
-use crate::features;
-use crate::hand::colour_at;
-use crate::picture::{self, Picture};
-use crate::recognizer::{Purpose, Reader, Reading};
+use crate::biometrics::detect::colour_at;
+use crate::biometrics::palm::features;
+use crate::biometrics::palm::{Purpose, Reader, Reading};
+use crate::imaging::{self, Picture};
 use crate::timing::Timings;
 
 /// Points along each side of the palm at which its lightness is read.
@@ -76,7 +76,7 @@ impl Source {
     /// A file that cannot be read costs its attempt, not the evaluation, so the error is given as words.
     pub(super) fn see(&self, path: &Path, purpose: Purpose) -> Result<Seen, String> {
         let altered = |picture| self.alterations.iter().try_fold(picture, |picture, change| change.apply(picture));
-        let picture = picture::load_reduced(path).and_then(|file| altered(file.picture));
+        let picture = imaging::load_reduced(path).and_then(|file| altered(file.picture));
         let picture = picture.map_err(|error| format!("{error:#}"))?;
         Ok(Seen { reading: self.reader.read(&picture, purpose, &mut Timings::default()), picture })
     }

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::paper::{CODES, DECODED_STRANGERS};
 use super::{Evaluation, Figures, Outcome, Plan};
+use crate::biometrics::palm::search::{SEARCHES_PER_VISIT, STRANGERS, VISIT_RISK, threshold};
 use crate::lab::page::{Axis, Page, Plot};
 use crate::lab::paper::{Code, FEATURES, Llrs};
 use crate::lab::stats::{Scores, percent};
-use crate::search::{SEARCHES_PER_VISIT, STRANGERS, VISIT_RISK, threshold};
 
 /// Simulated probes behind each correction curve.
 const CORRECTION_TRIALS: usize = 600;

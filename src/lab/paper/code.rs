@@ -3,8 +3,8 @@
 use sha2::{Digest, Sha256};
 
 use super::{BITS_PER_FEATURE, FEATURES, Llrs, Template};
-use crate::protect::draws::Draws;
-use crate::protect::ldpc::plain::Matrix;
+use crate::crypto::draws::Draws;
+use crate::crypto::ldpc::plain::Matrix;
 
 pub const ITERATIONS: usize = 20;
 const COLUMN_WEIGHT: usize = 3;

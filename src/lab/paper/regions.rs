@@ -3,8 +3,8 @@
 use glam::{UVec2, Vec2, uvec2};
 use image::Pixel;
 
-use crate::hand::{Hand, Region};
-use crate::picture::Picture;
+use crate::biometrics::detect::{Hand, Region};
+use crate::imaging::Picture;
 
 /// Across and along.
 const PALM_PIXELS: UVec2 = uvec2(16, 16);

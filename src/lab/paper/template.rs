@@ -1,7 +1,7 @@
 //! Features as intervals, their thermometer bits, and what a probe says about an enrolled template's bits.
 
 use super::Part;
-use crate::protect::draws::Draws;
+use crate::crypto::draws::Draws;
 
 pub const INTERVALS: usize = 8;
 pub const BITS_PER_FEATURE: usize = INTERVALS - 1;

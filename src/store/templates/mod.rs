@@ -1,4 +1,4 @@
-//! The rows that hold sealed templates. Nothing here needs a key: [`crate::vault`] seals and opens them.
+//! The rows that hold sealed templates. Nothing here needs a key: [`crate::app::vault`] seals and opens them.
 
 pub mod ledger;
 pub mod site;
@@ -177,7 +177,7 @@ pub fn reissue_due(db: &Connection, id: RecordId) -> Result<bool> {
 
 /// Destroys a person's templates of one kind, or of all, and counts them.
 ///
-/// Like the other functions that destroy, it belongs inside a transaction, with [`crate::vault::purge`] after it.
+/// Like the other functions that destroy, it belongs inside a transaction, with [`crate::app::vault::purge`] after it.
 pub fn destroy(db: &Connection, person: &str, kind: Option<Kind>) -> Result<usize> {
     destroy_where(db, "person = ?1 AND (?2 IS NULL OR kind = ?2)", &[&person, &kind.map(Kind::name)])
 }

@@ -1,8 +1,8 @@
 //! `doctor`, and the files that go with an installation.
 
-use palmclock::desk::{Actor, Desk};
-use palmclock::home::Home;
-use palmclock::vault::{Kind, Vault};
+use palmclock::app::desk::{Actor, Desk};
+use palmclock::app::home::Home;
+use palmclock::app::vault::{Kind, Vault};
 
 use crate::support::{Output, Site};
 
@@ -71,7 +71,7 @@ fn damage_deep_in_the_database_is_found() {
 fn a_bad_setting_or_model_does_not_stop_the_other_checks() {
     let site = Site::with_settings("\nlivenes = false");
     std::fs::create_dir(site.home().join("models")).unwrap();
-    std::fs::write(palmclock::model::file(&Home::at(&site.home())), "junk").unwrap();
+    std::fs::write(palmclock::app::model::file(&Home::at(&site.home())), "junk").unwrap();
     finds(&site, "settings", "fail", "line 2").exits(1);
     finds(&site, "model", "fail", "model install");
     finds(&site, "database", "ok", "none yet");

@@ -1,9 +1,9 @@
 //! Drawn hands pass for hands.
 
-use palmclock::hand::Finder;
+use palmclock::app::model;
+use palmclock::biometrics::detect::Finder;
 use palmclock::lab::dataset;
-use palmclock::lab::drawn::{Background, DrawnHand, Pose};
-use palmclock::model;
+use palmclock::synthetic::hand::{Background, DrawnHand, Pose};
 use palmclock::timing::Timings;
 
 use crate::support::{Site, real_model};

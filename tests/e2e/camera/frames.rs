@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use palmclock::camera::{Fault, Feed, Files, Manner, Mode, Simulation};
-use palmclock::hand::Finder;
-use palmclock::lab::drawn::{self, DrawnHand};
+use palmclock::biometrics::detect::Finder;
+use palmclock::devices::camera::{Fault, Feed, Files, Manner, Mode, Simulation};
+use palmclock::synthetic::hand::{self, DrawnHand};
 use palmclock::timing::Timings;
 
 use super::*;
@@ -77,9 +77,9 @@ fn mjpeg_decodes_without_huffman_tables_and_in_an_oversized_buffer_but_not_by_ha
 fn files_come_one_a_frame_and_the_last_stays_until_cleared() {
     let site = Site::new();
     let paths = ["a.png", "broken.png", "b.png"].map(|name| site.path(name));
-    drawn::save(&gradient(4, 4), &paths[0]).unwrap();
+    hand::save(&gradient(4, 4), &paths[0]).unwrap();
     site.write("broken.png", "text");
-    drawn::save(&gradient(5, 4), &paths[2]).unwrap();
+    hand::save(&gradient(5, 4), &paths[2]).unwrap();
     let mut files = Files::default();
     assert!(files.show(&[site.path("absent.png")]).is_err());
     files.show(&paths).unwrap();

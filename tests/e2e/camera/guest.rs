@@ -10,8 +10,8 @@ use std::sync::mpsc;
 use std::thread::{JoinHandle, sleep};
 use std::time::{Duration, Instant};
 
-use palmclock::camera::{Device, Feed};
-use palmclock::lab::drawn::{self, DrawnHand, Pose};
+use palmclock::devices::camera::{Device, Feed};
+use palmclock::synthetic::hand::{self, DrawnHand, Pose};
 
 use super::*;
 use crate::kiosk::terminal::{F10, Terminal, eventually};
@@ -103,7 +103,7 @@ fn jpeg(picture: Picture) -> Vec<u8> {
 }
 
 fn nobody() -> Vec<u8> {
-    jpeg(drawn::empty_scene(&Pose::default()))
+    jpeg(hand::empty_scene(&Pose::default()))
 }
 
 /// Causes a fault, and requires the screen to name it promptly and to offer the PIN.

@@ -11,7 +11,7 @@ mod pictures;
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageFormat, Rgb};
-use palmclock::picture::Picture;
+use palmclock::imaging::Picture;
 
 /// Smooth, and different in every corner and channel. `progressive.jpg` holds it at 64x48.
 fn gradient(width: u32, height: u32) -> Picture {

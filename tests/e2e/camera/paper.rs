@@ -1,12 +1,12 @@
 //! The hand paper's scheme: that it is the one described, works as described, and leaks as claimed.
 
-use palmclock::hand::Finder;
+use palmclock::biometrics::detect::Finder;
+use palmclock::crypto::draws::Draws;
+use palmclock::imaging::{self, Picture};
 use palmclock::lab::dataset;
-use palmclock::lab::drawn::DrawnHand;
 use palmclock::lab::paper::{Code, FEATURES, Llrs, Parity, Part, Regions, Scheme, Template};
 use palmclock::lab::stats::{Rate, Scores};
-use palmclock::picture::{self, Picture};
-use palmclock::protect::draws::Draws;
+use palmclock::synthetic::hand::DrawnHand;
 use palmclock::timing::Timings;
 
 use crate::support::real_data;
@@ -94,7 +94,7 @@ fn real_hands_are_told_apart_about_as_well_as_the_paper_reports() {
     let mut hands = dataset::read(&real_data().join("hands")).unwrap();
     hands.retain(|hand| hand.set() == "pegs");
     let read = |paths: &[_]| -> Vec<_> {
-        paths.iter().filter_map(|path: &std::path::PathBuf| regions(&picture::load(path).unwrap())).collect()
+        paths.iter().filter_map(|path: &std::path::PathBuf| regions(&imaging::load(path).unwrap())).collect()
     };
     let enrolled: Vec<_> = hands.iter().map(|hand| read(&hand.enroll)).collect();
     let scheme = Scheme::fit(&enrolled).unwrap();

@@ -2,9 +2,9 @@
 
 use glam::vec2;
 use image::imageops::{flip_horizontal, flip_vertical, rotate90, rotate180, rotate270};
-use palmclock::lab::drawn::DrawnHand;
-use palmclock::picture;
-use palmclock::protect::draws::Draws;
+use palmclock::crypto::draws::Draws;
+use palmclock::imaging;
+use palmclock::synthetic::hand::DrawnHand;
 
 use super::*;
 use crate::support::Site;
@@ -17,7 +17,7 @@ const FORMATS: [ImageFormat; 5] =
 fn load(content: &[u8]) -> Result<Picture, String> {
     let site = Site::new();
     site.write("picture.gif", content);
-    picture::load(&site.path("picture.gif")).map_err(|error| format!("{error:#}"))
+    imaging::load(&site.path("picture.gif")).map_err(|error| format!("{error:#}"))
 }
 
 #[track_caller]
@@ -79,10 +79,10 @@ fn a_large_picture_is_reduced_and_positions_stay_those_of_the_upright_original()
     site.write("turned.jpg", with_orientation(&encoded(stored.clone(), ImageFormat::Jpeg), 6));
     site.write("turned.bmp", encoded(rotate90(&stored), ImageFormat::Bmp));
     for name in ["turned.jpg", "turned.bmp"] {
-        let reduced = picture::load_reduced(&site.path(name)).unwrap();
+        let reduced = imaging::load_reduced(&site.path(name)).unwrap();
         assert!(difference(&reduced.picture, &rotate90(&gradient(1601, 51))) < 4.0);
         assert!(reduced.in_original(vec2(51.0, 1601.0)).distance(vec2(201.0, 6403.0)) < 0.01);
-        assert_eq!(picture::load(&site.path(name)).unwrap().dimensions(), (201, 6403));
+        assert_eq!(imaging::load(&site.path(name)).unwrap().dimensions(), (201, 6403));
     }
 }
 
@@ -125,7 +125,7 @@ fn what_is_no_picture_is_named() {
     refused(b"id,name\n", "not a picture");
     refused(b"", "empty");
     let site = Site::new();
-    assert!(format!("{:#}", picture::load(&site.path("")).unwrap_err()).contains("folder"));
+    assert!(format!("{:#}", imaging::load(&site.path("")).unwrap_err()).contains("folder"));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_size_past_the_limit_is_refused_from_the_header() {
     refused(&bmp, "too large");
     let site = Site::new();
     std::fs::File::create(site.path("huge.png")).unwrap().set_len(1 << 30).unwrap();
-    assert!(format!("{:#}", picture::load(&site.path("huge.png")).unwrap_err()).contains("420 MB"));
+    assert!(format!("{:#}", imaging::load(&site.path("huge.png")).unwrap_err()).contains("420 MB"));
 }
 
 #[test]

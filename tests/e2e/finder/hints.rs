@@ -1,8 +1,8 @@
 //! What a picture that cannot be used is answered with.
 
 use glam::{uvec2, vec2};
-use palmclock::hand::Hint;
-use palmclock::lab::drawn::{self, Background, DrawnHand, Pose};
+use palmclock::biometrics::detect::Hint;
+use palmclock::synthetic::hand::{self, Background, DrawnHand, Pose};
 
 use super::sighting;
 use crate::support::{Output, Site};
@@ -11,9 +11,9 @@ use crate::support::{Output, Site};
 fn identify_says_what_is_wrong_and_where_the_palm_is() {
     let (site, hand, good) = (Site::new(), DrawnHand::new(6), Pose::default());
     let cases = [
-        (drawn::empty_scene(&Pose { background: Background::Light, ..good }), "no hand", false),
-        (drawn::empty_scene(&Pose { light: 0.02, ..good }), "too dark", false),
-        (drawn::empty_scene(&Pose { light: 9.0, background: Background::Light, ..good }), "too bright", false),
+        (hand::empty_scene(&Pose { background: Background::Light, ..good }), "no hand", false),
+        (hand::empty_scene(&Pose { light: 0.02, ..good }), "too dark", false),
+        (hand::empty_scene(&Pose { light: 9.0, background: Background::Light, ..good }), "too bright", false),
         (hand.draw(&Pose { light: 0.04, noise: 0.5, ..good }), "too dark", true),
         (hand.draw(&Pose { light: 6.0, ..good }), "too bright", true),
         (hand.draw(&Pose { blur: 6.0, ..good }), "blurred", true),
@@ -21,7 +21,7 @@ fn identify_says_what_is_wrong_and_where_the_palm_is() {
     ];
     let names: Vec<_> = (0..cases.len()).map(|number| format!("{number}.bmp")).collect();
     for (name, (picture, ..)) in names.iter().zip(&cases) {
-        drawn::save(picture, &site.path(name)).unwrap();
+        hand::save(picture, &site.path(name)).unwrap();
     }
     let rows = Output::of(site.command().args(["--json", "identify"]).args(&names)).exits(1).rows();
     let answers: Vec<_> =

@@ -5,8 +5,8 @@ mod hints;
 mod placing;
 mod real;
 
-use palmclock::hand::{Finder, Hand, Region, Sighting};
-use palmclock::picture::Picture;
+use palmclock::biometrics::detect::{Finder, Hand, Region, Sighting};
+use palmclock::imaging::Picture;
 use palmclock::timing::Timings;
 
 fn sighting(picture: &Picture) -> Sighting {

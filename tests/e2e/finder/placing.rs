@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, uvec2, vec2};
 use image::imageops;
-use palmclock::hand::{Fitted, Hint, Region};
-use palmclock::lab::drawn::{self, Background, DrawnHand, Pose};
-use palmclock::picture::Picture;
+use palmclock::biometrics::detect::{Fitted, Hint, Region};
+use palmclock::imaging::Picture;
+use palmclock::synthetic::hand::{self, Background, DrawnHand, Pose};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
@@ -124,7 +124,7 @@ fn a_hand_is_found_in_most_rooms_and_none_in_an_empty_room() {
     };
     assert!((0..).zip(rooms()).filter(is_located).count() >= 8);
     for pose in rooms() {
-        assert_eq!(sighting(&drawn::empty_scene(&pose)).hint, Some(Hint::NoHand), "{pose:?}");
+        assert_eq!(sighting(&hand::empty_scene(&pose)).hint, Some(Hint::NoHand), "{pose:?}");
     }
 }
 

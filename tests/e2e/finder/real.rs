@@ -4,10 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use glam::Vec2;
-use palmclock::hand::{Finder, Fitted, Sighting};
+use palmclock::app::model;
+use palmclock::biometrics::detect::{Finder, Fitted, Sighting};
+use palmclock::files;
+use palmclock::imaging;
 use palmclock::lab::dataset::{self, LabelledHand};
 use palmclock::timing::Timings;
-use palmclock::{folder, model, picture};
 use rayon::prelude::*;
 
 use super::{disagreement, shape_distance};
@@ -19,7 +21,7 @@ fn finders() -> [Finder; 2] {
 }
 
 fn sight(finder: &Finder, path: &Path) -> Sighting {
-    finder.find(&picture::load(path).unwrap(), &mut Timings::default())
+    finder.find(&imaging::load(path).unwrap(), &mut Timings::default())
 }
 
 fn share<T: Sync>(all: &[T], holds: impl Fn(&T) -> bool + Sync) -> f32 {
@@ -55,7 +57,7 @@ fn open_palms_in_rooms_are_located() {
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn fists_and_backs_of_hands_are_refused_at_enrolment() {
-    let files = folder::files_in(&real_data().join("not-palms")).unwrap();
+    let files = files::files_in(&real_data().join("not-palms")).unwrap();
     for finder in finders() {
         assert!(share(&files, |file| sight(&finder, file).enrolment_hint().is_some()) >= 0.95);
     }
@@ -85,7 +87,7 @@ fn constants_fitted_anew_put_the_square_where_the_shipped_ones_do() {
     let (site, data) = (Site::new(), real_data());
     let mut command = site.command();
     command.args(["fit", "finder", "-o", "finder.bin", "--hands"]).arg(data.join("hands"));
-    command.arg("--not-palms").args(folder::files_in(&data.join("not-palms")).unwrap());
+    command.arg("--not-palms").args(files::files_in(&data.join("not-palms")).unwrap());
     Output::of(&mut command).exits(2).says("palmclock model install");
     Output::of(site.command().args(["model", "install"]).arg(real_model())).exits(0);
     Output::of(&mut command).exits(0);

@@ -1,10 +1,10 @@
 //! From a picture to stored codes.
 
 use glam::Vec2;
-use palmclock::fingerprint::{Layout, Minutia, Print, Setting, Template, input, is_usable, threshold, wrap};
-use palmclock::lab::fingers::drawn::DrawnFinger;
-use palmclock::protect::draws::Draws;
-use palmclock::protect::keys::Key;
+use palmclock::biometrics::finger::{Layout, Minutia, Print, Setting, Template, input, is_usable, threshold, wrap};
+use palmclock::crypto::draws::Draws;
+use palmclock::crypto::keys::Key;
+use palmclock::synthetic::finger::DrawnFinger;
 use sha2::{Digest, Sha256};
 
 use super::print;

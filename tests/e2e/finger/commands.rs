@@ -1,7 +1,7 @@
 //! `finger enroll` and `finger verify`, through the binary.
 
 use image::imageops::{self, FilterType};
-use palmclock::lab::fingers::drawn::DrawnFinger;
+use palmclock::synthetic::finger::DrawnFinger;
 use rusqlite::Connection;
 
 use super::{Form, list, picture, print, record};

@@ -1,7 +1,7 @@
 //! `eval hands`, on drawn hands with faults put in on purpose.
 
-use palmclock::lab::drawn::{self, DrawnHand};
-use palmclock::picture::Picture;
+use palmclock::imaging::Picture;
+use palmclock::synthetic::hand::{self, DrawnHand};
 use serde_json::Value;
 
 use crate::support::Site;
@@ -12,7 +12,7 @@ fn folder(hands: u64, draw: fn(&DrawnHand, u64) -> Picture) -> Site {
     for seed in 0..hands {
         let (hand, set) = (DrawnHand::new(2 * seed), ["a", "b"][seed as usize % 2]);
         for (number, part) in (0..).zip(["enroll", "enroll", "probe", "probe"]) {
-            drawn::save(&draw(&hand, number), &site.path(format!("in/{set}-{seed}/{part}/{number}.bmp"))).unwrap();
+            hand::save(&draw(&hand, number), &site.path(format!("in/{set}-{seed}/{part}/{number}.bmp"))).unwrap();
         }
     }
     site

@@ -1,7 +1,7 @@
 //! Reading records and lists, whole and damaged.
 
-use palmclock::fingerprint::{Layout, Print, Setting, input, wrap};
-use palmclock::protect::draws::Draws;
+use palmclock::biometrics::finger::{Layout, Print, Setting, input, wrap};
+use palmclock::crypto::draws::Draws;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -17,7 +17,7 @@ fn complaint(bytes: &[u8]) -> String {
 }
 
 fn same_minutiae(a: &Print, b: &Print, shift_down: f32) -> bool {
-    let is_in_b = |a: &palmclock::fingerprint::Minutia| {
+    let is_in_b = |a: &palmclock::biometrics::finger::Minutia| {
         let at = a.at + glam::Vec2::Y * shift_down;
         b.minutiae().iter().any(|b| at.distance(b.at) < 1.0 && wrap(a.angle - b.angle).abs() < 0.04)
     };

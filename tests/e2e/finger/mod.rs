@@ -8,8 +8,8 @@ mod formats;
 
 use std::f32::consts::{PI, TAU};
 
-use palmclock::fingerprint::Print;
-use palmclock::lab::fingers::drawn::{DrawnFinger, SIZE_PX};
+use palmclock::biometrics::finger::Print;
+use palmclock::synthetic::finger::{DrawnFinger, SIZE_PX};
 
 use crate::support::Site;
 

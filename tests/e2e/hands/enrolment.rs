@@ -1,8 +1,8 @@
 //! What `enroll` takes and what it refuses.
 
-use palmclock::lab::drawn::{self, DrawnHand, Pose};
-use palmclock::picture::Picture;
-use palmclock::protect::draws::Draws;
+use palmclock::crypto::draws::Draws;
+use palmclock::imaging::Picture;
+use palmclock::synthetic::hand::{self, DrawnHand, Pose};
 use serde_json::json;
 
 use super::{column, enroll, identify, pictures};
@@ -53,7 +53,7 @@ fn a_person_has_two_hands_and_one_record_of_each() {
 #[test]
 fn a_picture_with_no_hand_is_left_out_and_an_unreadable_one_is_an_error() {
     let site = Site::new();
-    drawn::save(&drawn::empty_scene(&Pose::default()), &site.path("wall.bmp")).unwrap();
+    hand::save(&hand::empty_scene(&Pose::default()), &site.path("wall.bmp")).unwrap();
     site.write("notes.jpg", "not a picture");
     let with = |extra: &str| [pictures(&site, 2, 0..2), vec![extra.to_owned()]].concat();
     enroll(&site, "1", &with("notes.jpg")).exits(2).says("notes.jpg");
@@ -79,7 +79,7 @@ fn a_folder_enrols_everyone_it_can_and_names_the_rest() {
     let layout =
         [("001/a", 2, 0), ("001/b", 2, 1), ("002/left/a", 5, 0), ("002/right/a", 4, 0), ("003", 6, 0), ("004", 2, 2)];
     for (name, seed, pose) in layout {
-        drawn::save(&DrawnHand::new(seed).picture(pose), &site.path(format!("staff/{name}.bmp"))).unwrap();
+        hand::save(&DrawnHand::new(seed).picture(pose), &site.path(format!("staff/{name}.bmp"))).unwrap();
     }
     site.write("staff/.DS_Store", "");
     site.run(["enroll", "--folder", "staff", "--consent"])

@@ -14,9 +14,9 @@ fn the_first_format_opens_and_knows_its_hands() {
     let (site, fixture) = (Site::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"));
     for file in FILES {
         let copy = site.home().join(file);
-        palmclock::store::private_folder(copy.parent().unwrap()).unwrap();
+        palmclock::files::private_folder(copy.parent().unwrap()).unwrap();
         let bytes = std::fs::read(fixture.join(file)).unwrap();
-        palmclock::store::replace_file(&copy, |file| Ok(std::io::Write::write_all(file, &bytes)?)).unwrap();
+        palmclock::files::replace_file(&copy, |file| Ok(std::io::Write::write_all(file, &bytes)?)).unwrap();
     }
     assert_eq!(column(&site.json(["people", "list"]), "hands"), json!([2, 1, 1]));
     assert_eq!(column(&site.json(["report"]), "minutes"), json!([480]));

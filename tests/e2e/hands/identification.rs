@@ -1,7 +1,7 @@
 //! What `identify` answers.
 
-use palmclock::lab::drawn::{self, DrawnHand, Pose};
-use palmclock::lanes;
+use palmclock::simd;
+use palmclock::synthetic::hand::{self, DrawnHand, Pose};
 use serde_json::json;
 
 use super::{column, enroll, identify, pictures};
@@ -11,7 +11,7 @@ use crate::support::{Output, Site};
 fn each_picture_is_judged_alone_and_in_order() {
     let site = Site::new();
     enroll(&site, "007", &pictures(&site, 2, 0..3)).exits(0);
-    drawn::save(&drawn::empty_scene(&Pose::default()), &site.path("wall.bmp")).unwrap();
+    hand::save(&hand::empty_scene(&Pose::default()), &site.path("wall.bmp")).unwrap();
     site.write("broken.jpg", b"\xff\xd8\xff\xe0 cut short");
     let others = ["broken.jpg", "wall.bmp"].map(String::from).to_vec();
     // Seed 3 is the same person's other hand.
@@ -57,9 +57,9 @@ fn a_store_past_one_block_knows_its_own_and_no_stranger_on_every_instruction_set
     let owners: Vec<_> = known.iter().map(|hand| Some(&hand.label)).chain([None; 10]).collect();
 
     let mut scores = Vec::new();
-    for (name, _) in lanes::supported() {
+    for (name, _) in simd::supported() {
         let rows =
-            Output::of(site.command().env(lanes::CAP_VARIABLE, name).args(["identify", "--json"]).args(&shown)).rows();
+            Output::of(site.command().env(simd::CAP_VARIABLE, name).args(["identify", "--json"]).args(&shown)).rows();
         assert_eq!(column(&rows, "person"), json!(owners), "{name}");
         scores.push((column(&rows, "score"), column(&rows, "tried")));
     }

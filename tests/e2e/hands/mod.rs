@@ -5,7 +5,7 @@ mod enrolment;
 mod first_format;
 mod identification;
 
-use palmclock::lab::drawn::{self, DrawnHand};
+use palmclock::synthetic::hand::{self, DrawnHand};
 use serde_json::Value;
 
 use crate::support::{Output, Site};
@@ -14,7 +14,7 @@ use crate::support::{Output, Site};
 fn pictures(site: &Site, seed: u64, poses: std::ops::Range<u64>) -> Vec<String> {
     let draw = |pose| {
         let name = format!("{seed}-{pose}.bmp");
-        drawn::save(&DrawnHand::new(seed).picture(pose), &site.path(&name)).unwrap();
+        hand::save(&DrawnHand::new(seed).picture(pose), &site.path(&name)).unwrap();
         name
     };
     poses.map(draw).collect()

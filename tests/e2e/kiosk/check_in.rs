@@ -1,9 +1,9 @@
 //! Punching with a hand, a PIN or both.
 
-use palmclock::desk::{Method, Period};
-use palmclock::lab::drawn::{Pose, empty_scene};
+use palmclock::app::desk::{Method, Period};
 #[cfg(unix)]
-use palmclock::lab::fingers::drawn::DrawnFinger;
+use palmclock::synthetic::finger::DrawnFinger;
+use palmclock::synthetic::hand::{Pose, empty_scene};
 use serde_json::json;
 
 use super::*;

@@ -1,6 +1,6 @@
 //! The operator menu, page by page.
 
-use palmclock::lab::drawn::Pose;
+use palmclock::synthetic::hand::Pose;
 use serde_json::json;
 
 use super::*;

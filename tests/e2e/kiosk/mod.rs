@@ -7,10 +7,10 @@ mod scripts;
 #[cfg(unix)]
 pub mod terminal;
 
-use palmclock::desk::{Actor, Desk};
-use palmclock::home::Home;
-use palmclock::lab::drawn::{self, DrawnHand};
-use palmclock::picture::Picture;
+use palmclock::app::desk::{Actor, Desk};
+use palmclock::app::home::Home;
+use palmclock::imaging::Picture;
+use palmclock::synthetic::hand::{self, DrawnHand};
 use serde_json::Value;
 
 use crate::support::{Output, Site};
@@ -52,7 +52,7 @@ fn enrol(site: &Site, id: &str, name: &str, seed: u64) {
 fn saved(site: &Site, name: &str, pictures: impl IntoIterator<Item = Picture>) -> String {
     let save = |(index, picture)| {
         let file = format!("{name}-{index}.bmp");
-        drawn::save(&picture, &site.path(&file)).unwrap();
+        hand::save(&picture, &site.path(&file)).unwrap();
         file
     };
     pictures.into_iter().enumerate().map(save).collect::<Vec<_>>().join(" ")

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use palmclock::desk::Method;
+use palmclock::app::desk::Method;
 
 use super::*;
 

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use palmclock::home::Home;
-use palmclock::model;
+use palmclock::app::home::Home;
+use palmclock::app::model;
 
 use super::toy;
 use crate::support::Site;

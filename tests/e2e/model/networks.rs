@@ -2,11 +2,11 @@
 
 use glam::Vec2;
 use image::imageops;
-use palmclock::hand::Side;
-use palmclock::hand::landmarks::{Landmarks, Networks};
-use palmclock::lab::drawn::{self, Background, DrawnHand, Pose};
-use palmclock::model;
-use palmclock::picture::Picture;
+use palmclock::app::model;
+use palmclock::biometrics::detect::Side;
+use palmclock::biometrics::detect::landmarks::{Landmarks, Networks};
+use palmclock::imaging::Picture;
+use palmclock::synthetic::hand::{self, Background, DrawnHand, Pose};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -66,7 +66,7 @@ fn hands_are_found_near_and_far_at_any_turn() {
         let hands = networks.detect(&drawn.draw(&pose));
         assert_eq!(hands.len(), 1, "hand {seed}");
         assert!(palm_centre(&hands[0]).distance(pose.palm_centre()) < 30.0 / distance, "hand {seed}");
-        assert!(networks.detect(&drawn::empty_scene(&pose)).is_empty(), "room {seed}");
+        assert!(networks.detect(&hand::empty_scene(&pose)).is_empty(), "room {seed}");
     }
 }
 
@@ -94,5 +94,5 @@ fn a_hand_is_followed_until_it_leaves() {
         hand = networks.follow(&drawn.draw(&pose), &hand).unwrap();
         assert!(palm_centre(&hand).distance(pose.palm_centre()) < 25.0, "frame {frame}");
     }
-    assert!(networks.follow(&drawn::empty_scene(&pose), &hand).is_none());
+    assert!(networks.follow(&hand::empty_scene(&pose), &hand).is_none());
 }

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use palmclock::hand::liveness::REQUEST;
+use palmclock::biometrics::liveness::REQUEST;
+use palmclock::imaging::{self, Picture};
 use palmclock::lab::dataset::{self, LabelledHand};
-use palmclock::lab::drawn::{self, Background, DrawnHand, Pose};
-use palmclock::picture::{self, Picture};
+use palmclock::synthetic::hand::{self, Background, DrawnHand, Pose};
 use rayon::prelude::*;
 
 use super::print::{Trick, film};
@@ -49,7 +49,7 @@ impl Kiosk {
 
     fn enrol_drawn(&self, seed: u64) {
         let paths = [0, 1, 2].map(|nth| self.site.path(format!("{nth}.bmp")));
-        paths.iter().zip(0..).for_each(|(path, nth)| drawn::save(&DrawnHand::new(seed).picture(nth), path).unwrap());
+        paths.iter().zip(0..).for_each(|(path, nth)| hand::save(&DrawnHand::new(seed).picture(nth), path).unwrap());
         assert!(self.enrol(&seed.to_string(), &paths), "hand {seed}");
     }
 
@@ -77,7 +77,7 @@ fn show<const N: usize>(kiosks: &[Kiosk; N], what: &str, films: impl Iterator<It
     let mut tallies = std::array::from_fn(|_| Tally::default());
     for film in films {
         let paths: Vec<_> = (0..film.len()).map(|nth| scratch.path(format!("{nth}.bmp"))).collect();
-        film.iter().zip(&paths).for_each(|(frame, path)| drawn::save(frame, path).unwrap());
+        film.iter().zip(&paths).for_each(|(frame, path)| hand::save(frame, path).unwrap());
         kiosks.par_iter().zip(&mut tallies).for_each(|(kiosk, tally)| kiosk.visit(&paths, tally));
     }
     kiosks.iter().zip(&tallies).for_each(|(kiosk, tally)| println!("{what}, {}: {tally:?}", kiosk.finder));
@@ -153,7 +153,7 @@ fn enrol_real(kiosks: &[Kiosk; 2], set: &str, most: usize) -> Vec<LabelledHand> 
 }
 
 fn load(path: impl AsRef<Path>) -> Picture {
-    picture::load(path.as_ref()).unwrap()
+    imaging::load(path.as_ref()).unwrap()
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! A photo on paper, as a camera sees it while someone waves it about.
 
 use glam::{Mat3, Vec2, Vec3, Vec3Swizzles};
-use palmclock::hand::colour_at;
-use palmclock::picture::Picture;
+use palmclock::biometrics::detect::colour_at;
+use palmclock::imaging::Picture;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 

@@ -12,8 +12,8 @@ mod store;
 use std::process::Stdio;
 
 use jiff::Timestamp;
-use palmclock::desk::{Actor, Desk, Method, PersonId, Punched};
-use palmclock::home::Home;
+use palmclock::app::desk::{Actor, Desk, Method, PersonId, Punched};
+use palmclock::app::home::Home;
 use serde_json::Value;
 
 use crate::support::{Output, Site};

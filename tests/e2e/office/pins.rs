@@ -1,7 +1,7 @@
 //! PINs, and the wait after wrong tries.
 
 use jiff::SignedDuration;
-use palmclock::desk::{Attempt, Gate};
+use palmclock::app::desk::{Attempt, Gate};
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Consent, a person's own data, erasure and retention.
 
-use palmclock::vault::{Kind, Vault, backup};
+use palmclock::app::vault::{Kind, Vault, backup};
 
 use super::*;
 

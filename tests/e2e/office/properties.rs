@@ -1,8 +1,8 @@
 //! What must hold whatever is punched, corrected or typed.
 
 use jiff::SignedDuration;
+use palmclock::app::desk::{Correction, Direction, Entry, Period};
 use palmclock::attendance::{Name, Shift, pair};
-use palmclock::desk::{Correction, Direction, Entry, Period};
 use palmclock::store::{Store, merge_history};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,6 +1,6 @@
 //! The punch rules, each on a fault that time clocks are known for.
 
-use palmclock::desk::{Direction, Period};
+use palmclock::app::desk::{Direction, Period};
 
 use super::*;
 

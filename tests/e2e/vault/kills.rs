@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
-use palmclock::protect::draws::Draws;
+use palmclock::crypto::draws::Draws;
 
 use super::*;
 

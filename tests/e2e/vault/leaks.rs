@@ -3,11 +3,12 @@
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
-use palmclock::features::{Sample, Warp};
-use palmclock::picture::Picture;
-use palmclock::protect::sketch::HandRecord;
-use palmclock::recognizer::{Purpose, Reader};
-use palmclock::search::Gallery;
+use palmclock::app::model;
+use palmclock::biometrics::palm::Purpose;
+use palmclock::biometrics::palm::features::{Sample, Warp};
+use palmclock::biometrics::palm::search::Gallery;
+use palmclock::crypto::sketch::HandRecord;
+use palmclock::imaging::Picture;
 use palmclock::timing::Timings;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -70,11 +71,11 @@ fn crash_after_a_check_in(site: &Site) {
 #[test]
 fn no_picture_feature_template_or_pin_is_left_after_enrolment_check_in_and_a_crash() {
     let site = Site::with_settings("liveness = false");
-    let (hand, reader) = (DrawnHand::new(4), Reader::open(&Home::at(&site.home()), false).unwrap());
+    let (hand, reader) = (DrawnHand::new(4), model::reader(&Home::at(&site.home()), false).unwrap());
     let (mut pictures, mut samples) = (Vec::new(), Vec::new());
     for pose in 0..3 {
         let (picture, file) = (hand.picture(pose), site.path(format!("{pose}.png")));
-        drawn::save(&picture, &file).unwrap();
+        palmclock::synthetic::hand::save(&picture, &file).unwrap();
         pictures.extend(picture_pieces(&picture, &file));
         samples.push(reader.read(&picture, Purpose::Identify, &mut Timings::default()).sample.ok().unwrap());
     }

@@ -17,11 +17,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use palmclock::desk::{Actor, Desk, Method};
-use palmclock::home::Home;
-use palmclock::lab::drawn::{self, DrawnHand};
+use palmclock::app::desk::{Actor, Desk, Method};
+use palmclock::app::home::Home;
+use palmclock::app::vault::{self, Change, Cursor, Kind, RecordId, Vault};
 use palmclock::store::templates;
-use palmclock::vault::{self, Change, Cursor, Kind, RecordId, Vault};
+use palmclock::synthetic::hand::{self, DrawnHand};
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
@@ -68,7 +68,7 @@ fn site_of(people: &[&str]) -> Site {
 /// Two pictures of a drawn palm, as `<seed>-0.bmp` and `<seed>-1.bmp`.
 fn save_crops(site: &Site, seed: u64) {
     let hand = DrawnHand::new(seed);
-    (0..2).for_each(|pose| drawn::save(&hand.crop(pose), &site.path(format!("{seed}-{pose}.bmp"))).unwrap());
+    (0..2).for_each(|pose| hand::save(&hand.crop(pose), &site.path(format!("{seed}-{pose}.bmp"))).unwrap());
 }
 
 fn punch(site: &Site, person: &str, at: &str) {

@@ -101,7 +101,7 @@ fn punches_are_salvaged_round_damaged_pages() {
     fs::write(database(&site), bytes).unwrap();
 
     site.run(["backup", "second.db"]).exits(2).says("damaged");
-    let kiosk = palmclock::kiosk::Lock::take(&Home::at(&site.home())).unwrap();
+    let kiosk = palmclock::ui::kiosk::Lock::take(&Home::at(&site.home())).unwrap();
     site.run(["restore", "copy.db", "--yes"]).exits(2).says("kiosk stopped");
     drop(kiosk);
     site.run(["restore", "copy.db", "--yes"]).exits(0).says("may be missing");
@@ -118,7 +118,7 @@ fn a_store_garbled_anywhere_is_restored() {
     site.json(["backup", "copy.db"]);
     punch(&site, "ada", "2027-03-01T16:00:00Z");
     let whole = fs::read(database(&site)).unwrap();
-    let mut draws = palmclock::protect::draws::Draws::named("garbling", 0);
+    let mut draws = palmclock::crypto::draws::Draws::named("garbling", 0);
     for round in 0..12 {
         let mut bytes = whole.clone();
         // Rows lie at the ends of pages. The last page is lost outright, so that the damage is certain to be noticed.

@@ -1,0 +1,82 @@
+//! The creases that cross each finger. Fingers slide and stretch independently of the palm, so each is aligned alone.
+
+use super::patch::Footprint;
+use super::plane::bell;
+use crate::biometrics::detect::Region;
+use crate::imaging::Picture;
+
+/// Where the strips run, across the finger's region.
+const STRIPS: [f32; 3] = [-0.25, 0.0, 0.25];
+/// Samples along a finger, and how many more are taken beyond each end.
+const SAMPLES: usize = 96;
+const OVERHANG: usize = 12;
+const LENGTH: usize = SAMPLES + 2 * OVERHANG;
+const POINTS: usize = 42;
+/// The values of a finger's view, and the bits of its template.
+pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
+
+pub type FingerView = [f32; FINGER_VALUES];
+
+/// Band-passed shade along three strips of one finger.
+#[derive(Clone)]
+pub struct Creases([[f32; LENGTH]; STRIPS.len()]);
+
+impl Creases {
+    /// `None` if too little of the finger is in the picture.
+    pub fn cut(picture: &Picture, finger: &Region) -> Option<Creases> {
+        let middle = finger.centre;
+        if !(0.0..picture.width() as f32).contains(&middle.x) || !(0.0..picture.height() as f32).contains(&middle.y) {
+            return None;
+        }
+        let footprint = Footprint::new(finger.across / 4.0, finger.along / SAMPLES as f32);
+        Some(Creases(STRIPS.map(|across| {
+            let along = |sample: usize| (sample as f32 + 0.5 - LENGTH as f32 / 2.0) / SAMPLES as f32;
+            let shade = std::array::from_fn(|sample| footprint.shade(picture, finger.at(across, along(sample))));
+            let (fine, broad) = (smoothed(&shade, 0.9), smoothed(&shade, 2.2));
+            let band: [f32; LENGTH] = std::array::from_fn(|sample| fine[sample] - broad[sample]);
+            let energy = smoothed(&band.map(|value| value * value), 5.0);
+            std::array::from_fn(|sample| band[sample] / (energy[sample] + 1e-5).sqrt())
+        })))
+    }
+
+    /// The view of unit length, moved by `shift` samples and lengthened by `stretch`.
+    pub fn view(&self, shift: f32, stretch: f32) -> FingerView {
+        let mut view = [0.0; FINGER_VALUES];
+        for point in 0..POINTS {
+            let along = ((point as f32 + 0.5) / POINTS as f32 - 0.5) * SAMPLES as f32;
+            let at = (along * stretch + shift + (LENGTH - 1) as f32 / 2.0).clamp(0.0, LENGTH as f32 - 1.001);
+            let (before, part) = (at as usize, at - (at as usize) as f32);
+            for (index, strip) in self.0.iter().enumerate() {
+                view[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
+            }
+        }
+        let length = dot(&view, &view).sqrt().max(1e-6);
+        view.map(|value| value / length)
+    }
+
+    /// The view that agrees best with `reference`, and their correlation.
+    pub fn aligned(&self, reference: &FingerView) -> (FingerView, f32) {
+        let length = dot(reference, reference).sqrt().max(1e-6);
+        let mut best = ([0.0; FINGER_VALUES], f32::MIN);
+        for stretch in [0.92, 0.96, 1.0, 1.04, 1.08] {
+            for shift in -7..=7 {
+                let view = self.view(shift as f32, stretch);
+                let score = dot(&view, reference) / length;
+                if score > best.1 {
+                    best = (view, score);
+                }
+            }
+        }
+        best
+    }
+}
+
+fn dot(a: &FingerView, b: &FingerView) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn smoothed(values: &[f32; LENGTH], sigma: f32) -> [f32; LENGTH] {
+    let bell = bell(sigma);
+    let at = |index: usize, offset: isize| values[index.saturating_add_signed(offset).min(LENGTH - 1)];
+    std::array::from_fn(|index| bell.iter().map(|&(offset, weight)| at(index, offset) * weight).sum())
+}

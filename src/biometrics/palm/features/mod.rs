@@ -1,0 +1,93 @@
+//! Regions of a hand as real vectors and views. Knows nothing of keys.
+//!
+//! Everything here shapes stored templates. A change to how a view is made needs a new record format.
+
+mod fingers;
+mod lines;
+mod patch;
+mod plane;
+mod view;
+mod warp;
+pub mod whitening;
+
+use glam::Vec2;
+
+pub use fingers::{Creases, FINGER_VALUES, FingerView};
+pub use lines::{CHANNELS, Lines};
+pub use patch::Patch;
+pub use plane::{Plane, SIDE as PLANE_SIDE};
+pub use view::{NEIGHBOURS, PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
+pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
+
+use crate::biometrics::detect::{Geometry, Hand, Region};
+use crate::imaging::Picture;
+use whitening::Whitening;
+
+// The faintest real palms that are still recognised have a contrast of 0.025, and the least usual a likeness of 0.13.
+const FAINT_CONTRAST: f32 = 0.018;
+const LEAST_LIKENESS: f32 = 0.11;
+
+/// The plain features of one picture. They live in memory only.
+#[derive(Clone)]
+pub struct Sample {
+    pub palm: PalmMap,
+    /// Index, middle, ring and little finger.
+    pub fingers: [Option<Creases>; 4],
+    pub geometry: Option<Geometry>,
+    pub texture: Texture,
+}
+
+/// How much there is to see in a palm.
+#[derive(Clone, Copy, Debug)]
+pub struct Texture {
+    /// The typical strength of its lines, in log brightness.
+    pub contrast: f32,
+    /// The share of its lines that run where palms have them.
+    pub likeness: f32,
+}
+
+impl Texture {
+    /// Too little to be recognised by later.
+    pub fn is_faint(&self) -> bool {
+        self.contrast < FAINT_CONTRAST
+    }
+
+    pub fn is_like_a_palm(&self) -> bool {
+        self.likeness > LEAST_LIKENESS
+    }
+}
+
+impl Sample {
+    pub fn of_hand(picture: &Picture, hand: &Hand) -> Sample {
+        Sample {
+            fingers: hand.fingers.map(|finger| Creases::cut(picture, &finger?)),
+            geometry: hand.geometry.clone(),
+            ..Sample::of_palm(picture, &as_seen(&hand.palm))
+        }
+    }
+
+    /// For a picture that is a palm square already, fingers up.
+    pub fn of_crop(picture: &Picture) -> Sample {
+        Sample::of_palm(picture, &whole(picture))
+    }
+
+    fn of_palm(picture: &Picture, palm: &Region) -> Sample {
+        let patch = Patch::cut(picture, palm);
+        let Lines { mut channels, contrast, gain } = Lines::of(&patch);
+        let likeness = Whitening::shipped().remove_shared(&mut channels);
+        let palm = PalmMap::new(&Whitening::shipped().apply(&channels, &patch.seen), gain);
+        Sample { palm, fingers: Default::default(), geometry: None, texture: Texture { contrast, likeness } }
+    }
+}
+
+/// The square without mirroring. A person's two palms are alike in a mirror, and unlike as they are; and a finder
+/// that mistakes the side then costs nothing.
+pub fn as_seen(palm: &Region) -> Region {
+    Region { across: palm.across * palm.across.perp_dot(palm.along).signum(), ..*palm }
+}
+
+/// The region that is all of a picture.
+pub fn whole(picture: &Picture) -> Region {
+    let size = Vec2::new(picture.width() as f32, picture.height() as f32);
+    Region { centre: size / 2.0, across: size * Vec2::X, along: size * Vec2::Y }
+}

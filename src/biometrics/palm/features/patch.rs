@@ -1,0 +1,80 @@
+//! Cuts the palm, with a margin, out of a picture.
+
+use glam::Vec2;
+
+use super::plane::{Plane, SIDE};
+use crate::biometrics::detect::Region;
+use crate::imaging::Picture;
+
+/// The side of the palm square within a plane, in pixels. The rest is margin for views to move into.
+pub const PALM_PIXELS: f32 = 92.0;
+/// Added to grey levels before the logarithm, so that noise in black areas is not magnified.
+const BLACK_LEVEL: f32 = 4.0;
+/// The most samples along each side of one pixel. Beyond it, samples are spaced out and cost stays flat.
+const MOST_SAMPLES: f32 = 6.0;
+
+/// The palm at a standard size.
+pub struct Patch {
+    /// The logarithm of brightness, which turns a change of light into an offset that the line filters ignore.
+    pub shade: Plane,
+    /// One where the picture reaches, zero elsewhere.
+    pub seen: Plane,
+}
+
+impl Patch {
+    pub fn cut(picture: &Picture, palm: &Region) -> Patch {
+        let (across, down) = (palm.across / PALM_PIXELS, palm.along / PALM_PIXELS);
+        let footprint = Footprint::new(across, down);
+        let size = Vec2::new(picture.width() as f32, picture.height() as f32);
+        let middle = (SIDE - 1) as f32 / 2.0;
+        let (mut shade, mut seen) = (Plane::zeros(), Plane::zeros());
+        for y in 0..SIDE {
+            for (x, (shade, seen)) in shade.row_mut(y).iter_mut().zip(seen.row_mut(y)).enumerate() {
+                let at = palm.centre + across * (x as f32 - middle) + down * (y as f32 - middle);
+                *shade = footprint.shade(picture, at);
+                *seen = f32::from(at.cmpge(Vec2::ZERO).all() && at.cmple(size).all());
+            }
+        }
+        shade.extend_edges();
+        Patch { shade, seen }
+    }
+}
+
+/// The points of a picture that are averaged into one pixel of a region.
+pub struct Footprint(Vec<Vec2>);
+
+impl Footprint {
+    /// For a pixel whose edges span `across` and `down` in the picture.
+    pub fn new(across: Vec2, down: Vec2) -> Footprint {
+        // An interpolated sample already averages about a pixel and a half.
+        let spread = |edge: Vec2| {
+            let count = (edge.length() / 1.5).ceil().clamp(1.0, MOST_SAMPLES);
+            (0..count as usize).map(move |i| edge * ((i as f32 + 0.5) / count - 0.5))
+        };
+        Footprint(spread(down).flat_map(|y| spread(across).map(move |x| x + y)).collect())
+    }
+
+    /// The logarithm of the mean brightness round `centre`.
+    pub fn shade(&self, picture: &Picture, centre: Vec2) -> f32 {
+        let sum: f32 = self.0.iter().map(|&offset| brightness(picture, centre + offset)).sum();
+        libm::logf(sum / self.0.len() as f32 + BLACK_LEVEL)
+    }
+}
+
+/// Luma, interpolated, and taken from the nearest edge outside the picture. All three colours count, so creases
+/// survive in blue when bright light has clipped red and green.
+#[inline]
+fn brightness(picture: &Picture, at: Vec2) -> f32 {
+    let (width, height) = (picture.width() as usize, picture.height() as usize);
+    let (x, y) = ((at.x - 0.5).max(0.0), (at.y - 0.5).max(0.0));
+    let (left, top) = ((x as u32 as usize).min(width - 1), (y as u32 as usize).min(height - 1));
+    let (right, bottom) = ((left + 1).min(width - 1), (top + 1).min(height - 1));
+    let (across, down) = ((x - left as f32).min(1.0), (y - top as f32).min(1.0));
+    let (pixels, _) = picture.as_raw().as_chunks::<3>();
+    let luma = |x: usize, y: usize| {
+        let [red, green, blue] = pixels[y * width + x].map(i32::from);
+        (red + 2 * green + blue) as f32
+    };
+    let row = |y: usize| luma(left, y) * (1.0 - across) + luma(right, y) * across;
+    (row(top) * (1.0 - down) + row(bottom) * down) / 4.0
+}

@@ -1,0 +1,8 @@
+//! Palms: from a picture to features, and from features to the record that they match.
+
+pub mod features;
+mod reader;
+pub mod search;
+pub mod stages;
+
+pub use reader::{Purpose, Reader, Reading};

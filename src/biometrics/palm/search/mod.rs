@@ -1,0 +1,148 @@
+//! Finds the enrolled hand that a probe belongs to, among protected records. Knows nothing of SQL.
+
+mod blocks;
+mod cascade;
+mod enrolment;
+mod flatten;
+mod order;
+mod pursuit;
+mod score;
+mod screen;
+mod threshold;
+
+use std::ops::Range;
+
+use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
+use crate::biometrics::palm::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
+use crate::crypto::ldpc::{self, Folded};
+use crate::crypto::sketch::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
+use crate::timing::{Stage, Timings};
+use blocks::BLOCK;
+use cascade::{Candidates, Cascade, SHORTLIST_VIEWS};
+pub use enrolment::{Enrolment, MOST_PICTURES, Unfit};
+use order::Codes;
+pub use pursuit::Match;
+use pursuit::{Lead, Pursuit};
+pub use score::{Score, Views};
+use screen::{MOST_VIEWS, Ties};
+pub use threshold::{SEARCHES_PER_VISIT, STRANGERS, Tail, VISIT_RISK, threshold};
+
+const _: () = assert!(VIEW_VALUES == ldpc::BITS);
+
+/// The geometry shortlist holds one record in this many.
+const SHORTLIST_SHARE: usize = 64;
+/// Records times views that take about a millisecond to screen.
+const SCREENING_BUDGET: usize = 640_000;
+/// With fewer views than this, a tilted hand is lost.
+const FEWEST_VIEWS: usize = 640;
+
+/// How a search came out.
+pub struct Search {
+    pub found: Option<Match>,
+    /// How many records were aligned to and tried.
+    pub tried: usize,
+}
+
+/// The protected records of one site, laid out for searching. A record is known by its place.
+pub struct Gallery {
+    hasher: GeometryHasher,
+    records: Vec<HandRecord>,
+    ties: Ties,
+    codes: Codes,
+}
+
+impl Gallery {
+    /// `seed` is the site's secret behind its geometry codes.
+    pub fn new(seed: &[u8; 32]) -> Gallery {
+        let hasher = GeometryHasher::new(seed, GEOMETRY_MEASURES);
+        Gallery { hasher, records: Vec::new(), ties: Ties::default(), codes: Codes::default() }
+    }
+
+    pub fn records(&self) -> &[HandRecord] {
+        &self.records
+    }
+
+    /// The record to store for an enrolment. It is not added.
+    pub fn protect(&self, enrolment: &Enrolment) -> HandRecord {
+        let geometry = enrolment.geometry.as_ref().map(|geometry| self.hasher.hash(&geometry.0));
+        HandRecord { sketch: Sketch::new(&enrolment.template), geometry }
+    }
+
+    pub fn push(&mut self, record: HandRecord) {
+        self.ties.push(&record.sketch.syndrome.tie_bytes());
+        self.codes.push(record.geometry.as_ref().map_or(&[0; GEOMETRY_CODE_BYTES], |code| &code.0));
+        self.records.push(record);
+    }
+
+    /// Removes a record by moving the last into its place.
+    pub fn swap_remove(&mut self, place: usize) {
+        self.ties.swap_remove(place);
+        self.codes.swap_remove(place);
+        self.records.swap_remove(place);
+    }
+
+    pub fn identify(&self, sample: &Sample, timings: &mut Timings) -> Search {
+        self.identify_without(None, sample, timings)
+    }
+
+    /// Searches as if the record at `without` were not enrolled.
+    pub fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
+        let mut cascade = Cascade::new(self.pursuit(sample), without);
+        let shortlist = timings.time(Stage::Sort, || self.shortlist(sample));
+        let found = shortlist
+            .and_then(|(ties, places)| {
+                cascade.sweep(Candidates { ties: &ties, places: Some(&places) }, SHORTLIST_VIEWS, timings)
+            })
+            .or_else(|| cascade.sweep(Candidates { ties: &self.ties, places: None }, self.views(), timings))
+            .or_else(|| cascade.follow_weak_leads(timings));
+        Search { found, tried: cascade.tried() }
+    }
+
+    /// Checks a sample against one record, at the threshold of the whole gallery.
+    pub fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
+        let mut cascade = Cascade::new(self.pursuit(sample), None);
+        let one = Candidates { ties: &self.ties_of(&[place]), places: Some(&[place]) };
+        cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.follow_weak_leads(timings))
+    }
+
+    /// Decodes the records at `places` in every view, with no order and no screen: what a search is checked against.
+    pub fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
+        let (pursuit, views) = (self.pursuit(sample), Views::of(sample).views);
+        let views = &views[..self.views()];
+        let matches = places.filter_map(|record| {
+            let stored = &self.records[record];
+            let words: Vec<Folded> = views.iter().map(|view| stored.sketch.syndrome.fold(&view.0)).collect();
+            let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
+            decoded.find_map(|(&warp, leaders)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, leaders?))
+        });
+        matches.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
+    }
+
+    /// How well each record's geometry code fits these measures. Higher is closer.
+    pub fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
+        order::closeness(&self.codes, &self.hasher.project(&geometry.0))
+    }
+
+    /// How many views a search screens. A small store has time for the unlikely ones too.
+    pub fn views(&self) -> usize {
+        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VIEWS).clamp(FEWEST_VIEWS, TRIED_WARPS)
+    }
+
+    /// The records closest in geometry, which are tried first. It excludes nobody: everyone is screened after it.
+    fn shortlist(&self, sample: &Sample) -> Option<(Ties, Vec<usize>)> {
+        let geometry = sample.geometry.as_ref().filter(|_| self.records.len() > BLOCK)?;
+        let places =
+            order::closest(&self.closeness(geometry), (self.records.len() / SHORTLIST_SHARE).next_multiple_of(BLOCK));
+        Some((self.ties_of(&places), places))
+    }
+
+    fn ties_of(&self, places: &[usize]) -> Ties {
+        let mut ties = Ties::default();
+        places.iter().for_each(|&place| ties.push(&self.records[place].sketch.syndrome.tie_bytes()));
+        ties
+    }
+
+    fn pursuit<'a>(&'a self, sample: &'a Sample) -> Pursuit<'a> {
+        Pursuit { records: &self.records, sample, threshold: threshold(self.records.len()) }
+    }
+}

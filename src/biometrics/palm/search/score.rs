@@ -1,0 +1,96 @@
+//! How well a probe agrees with a template in the clear: the test after decoding, and the measure behind `eval`.
+
+use crate::biometrics::palm::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
+use crate::crypto::sketch::Template;
+
+/// The median of [`View::redundancy`] over pairs of strangers.
+const USUAL_REDUNDANCY: f32 = 1.08;
+/// The most that the deepest creases may add to what the rest of the palm scores. Two people's main lines can
+/// coincide; the strangers who came closest, among real and drawn hands, all did so by those lines.
+const MAIN_LINES_CREDIT: f32 = 0.02;
+/// The finger score that says nothing either way. Strangers average 0.32, since all fingers have their creases in
+/// about the same places; this much more keeps their tail with fingers no higher than without.
+const NEUTRAL_FINGER: f32 = 0.45;
+/// The weight of one finger beside the palm: set by hand, a little under the best weight for normal scores.
+const FINGER_WEIGHT: f32 = 0.05;
+
+/// Gloves, plasters or misplaced fingers cost no more evidence than this.
+const WORST_FINGERS: f32 = -0.5;
+
+/// Correlations between a probe and a template's bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Score {
+    pub palm: f32,
+    /// `None` where the probe or the template lacks that finger.
+    pub fingers: [Option<f32>; 4],
+}
+
+impl Score {
+    /// Scores `sample` at the best warp near `start`.
+    pub fn near(template: &Template, sample: &Sample, start: Warp) -> Score {
+        let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
+        Score { palm: palm_score(View(template.palm.signs()), sample, start), fingers: std::array::from_fn(finger) }
+    }
+
+    /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
+    pub fn finger_evidence(&self) -> f32 {
+        self.fingers.iter().flatten().map(|finger| finger - NEUTRAL_FINGER).sum()
+    }
+
+    /// What the threshold is applied to.
+    pub fn fused(&self) -> f32 {
+        self.palm + FINGER_WEIGHT * self.finger_evidence().max(WORST_FINGERS)
+    }
+}
+
+/// A sample with all its views read, to be compared with many templates in the clear.
+pub struct Views<'a> {
+    sample: &'a Sample,
+    pub views: Vec<View>,
+}
+
+impl<'a> Views<'a> {
+    pub fn of(sample: &'a Sample) -> Views<'a> {
+        Views { sample, views: Warp::tried().iter().map(|warp| sample.palm.view(warp)).collect() }
+    }
+
+    /// The score that the test after decoding would give, had the record decoded in the best view.
+    pub fn score(&self, template: &Template) -> Score {
+        Score::near(template, self.sample, self.best_warp(&View(template.palm.signs())))
+    }
+
+    /// The warp under which the sample agrees best with `reference`, and their correlation.
+    pub fn align(&self, reference: &View) -> (Warp, f32) {
+        refine(reference, self.sample, self.best_warp(reference))
+    }
+
+    fn best_warp(&self, reference: &View) -> Warp {
+        let agreements = self.views.iter().map(|view| view.dot(reference));
+        Warp::tried()
+            .iter()
+            .zip(agreements)
+            .max_by_key(|&(_, agreement)| agreement)
+            .map_or_else(Warp::default, |best| *best.0)
+    }
+}
+
+fn palm_score(mut bits: View, sample: &Sample, start: Warp) -> f32 {
+    let (warp, whole) = refine(&bits, sample, start);
+    let mut view = sample.palm.view(&warp);
+    // Strangers score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
+    let excess = (bits.redundancy(&view) / USUAL_REDUNDANCY).max(1.0);
+    for point in sample.palm.deepest_points(&warp) {
+        bits.erase(point);
+        view.erase(point);
+    }
+    whole.min(view.correlation(&bits) + MAIN_LINES_CREDIT) / excess.sqrt()
+}
+
+fn refine(reference: &View, sample: &Sample, start: Warp) -> (Warp, f32) {
+    start.climb(WARP_TERMS, &[1.0, 0.7, 0.5], |warp| sample.palm.view(warp).correlation(reference))
+}
+
+fn signs(bits: u128) -> FingerView {
+    const { assert!(FINGER_VALUES < 128) };
+    std::array::from_fn(|index| if bits >> index & 1 == 1 { -1.0 } else { 1.0 })
+}

@@ -1,0 +1,185 @@
+//! Scores syndromes against views without decoding.
+//!
+//! A syndrome says which members of each group differ. Turned by those ties, the evidence of the enrolled hand adds up
+//! and a stranger's cancels, so the score is the sum over groups of the size of that sum. Four members have only 16
+//! patterns of ties; their sums are tabled once for a view, and one shuffle then looks them up for 64 records.
+
+use fearless_simd::{dispatch, i8x16, i8x64, prelude::*, u8x64, u16x32};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::blocks::{BLOCK, Block, Blocks, halves, look_up};
+use crate::biometrics::palm::features::{VIEW_SCALE, View};
+use crate::crypto::ldpc::{GROUPS, MEMBERS};
+use crate::simd;
+
+pub type Ties = Blocks<{ 2 * GROUPS }>;
+
+/// The most views screened together. Their tables then stay in a core's own cache.
+pub const MOST_VIEWS: usize = 64;
+/// Groups whose sizes are added in a byte before it is widened.
+const BUNDLE: usize = 4;
+const BUNDLES: usize = GROUPS / BUNDLE;
+const TABLES: usize = BUNDLE * MEMBERS / 4;
+/// Blocks that are worth a thread of their own.
+const BLOCKS_PER_TASK: usize = 64;
+
+// A stranger's group sum is normal, so its size is half-normal.
+const SUM_DEVIATION: f32 = VIEW_SCALE * 4.0;
+const STRANGER_MEAN: f32 = GROUPS as f32 * SUM_DEVIATION * 0.798;
+const STRANGER_DEVIATION: f32 = 11.31 * SUM_DEVIATION * 0.603;
+
+/// A record's best view among those screened.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub record: usize,
+    pub view: usize,
+    /// Standard deviations above a stranger's mean.
+    pub strength: f32,
+}
+
+#[derive(Clone)]
+struct BundleTables([[u8; 16]; TABLES]);
+
+/// The lookup tables of some views, by bundle and then by view: the order in which the kernel reads them.
+pub struct Screen {
+    tables: Vec<BundleTables>,
+}
+
+impl Screen {
+    pub fn new() -> Screen {
+        Screen { tables: Vec::new() }
+    }
+
+    /// Takes up at most [`MOST_VIEWS`] views in place of the last ones.
+    pub fn load(&mut self, views: &[View]) {
+        self.tables.resize(BUNDLES * views.len(), BundleTables([[0; 16]; TABLES]));
+        dispatch!(simd::level(), simd => tabulate(simd, views, &mut self.tables));
+    }
+
+    /// The records whose best view is at least `floor` strong.
+    pub fn hits(&self, ties: &Ties, floor: f32) -> Vec<Hit> {
+        let least = (STRANGER_MEAN + floor * STRANGER_DEVIATION) as u16;
+        let task = |(task, blocks): (usize, &[Block<{ 2 * GROUPS }>])| {
+            let first = task * BLOCKS_PER_TASK * BLOCK;
+            dispatch!(simd::level(), simd => scan(simd, &self.tables, blocks, first, least))
+        };
+        let mut hits = if ties.blocks().len() <= BLOCKS_PER_TASK {
+            task((0, ties.blocks()))
+        } else {
+            ties.blocks().par_chunks(BLOCKS_PER_TASK).enumerate().flat_map_iter(task).collect()
+        };
+        hits.retain(|hit| hit.record < ties.len());
+        hits
+    }
+}
+
+#[simd]
+fn tabulate<S: Simd>(simd: S, views: &[View], tables: &mut [BundleTables]) {
+    // In lane `16 * g + pattern`: all ones if that pattern turns the member, and the index of group `g`.
+    let turns: [[i8; 64]; 4] = std::array::from_fn(|member| std::array::from_fn(|lane| -((lane >> member & 1) as i8)));
+    let spread: [u8; 64] = std::array::from_fn(|lane| (lane / 16) as u8);
+    for (bundle, tables) in tables.chunks_exact_mut(views.len().max(1)).enumerate() {
+        let (run, offset) = (bundle * BUNDLE / 16 * 16, bundle * BUNDLE % 16);
+        let groups = u8x64::load_array_ref(simd, &spread) + offset as u8;
+        for (view, tables) in views.iter().zip(tables) {
+            let (rows, _) = view.0.as_chunks::<GROUPS>();
+            let (quarters, _) = tables.0.as_flattened_mut().as_chunks_mut::<64>();
+            for (members, quarter) in rows.as_chunks::<4>().0.iter().zip(quarters) {
+                let mut sums = i8x64::splat(simd, 0);
+                for (row, turns) in members.iter().zip(&turns) {
+                    let values = i8x64::block_splat(i8x16::from_slice(simd, &row[run..run + 16]));
+                    let turns = i8x64::load_array_ref(simd, turns);
+                    sums += (values.swizzle_dyn_within_blocks(groups) ^ turns) - turns;
+                }
+                sums.cast_unsigned().store_array(quarter);
+            }
+        }
+    }
+}
+
+#[simd]
+fn scan<S: Simd>(
+    simd: S,
+    tables: &[BundleTables],
+    blocks: &[Block<{ 2 * GROUPS }>],
+    first: usize,
+    least: u16,
+) -> Vec<Hit> {
+    let views = tables.len() / BUNDLES;
+    let mut hits = Vec::new();
+    let zero = [u16x32::splat(simd, 0); 2];
+    let scores = &mut [zero; MOST_VIEWS][..views];
+    for (index, block) in blocks.iter().enumerate() {
+        scores.fill(zero);
+        for (rows, tables) in block.0.as_chunks::<{ 2 * BUNDLE }>().0.iter().zip(tables.chunks_exact(views)) {
+            let mut patterns = [[u8x64::splat(simd, 0); 2]; 2 * BUNDLE];
+            for (patterns, row) in patterns.iter_mut().zip(rows) {
+                *patterns = halves(simd, row);
+            }
+            for (score, tables) in scores.iter_mut().zip(tables) {
+                let mut sizes = u8x64::splat(simd, 0);
+                for group in 0..BUNDLE {
+                    let mut sum = i8x64::splat(simd, 0);
+                    for quarter in 0..4 {
+                        let pattern = patterns[2 * group + quarter / 2][quarter % 2];
+                        sum = sum
+                            .saturating_add(look_up(simd, &tables.0[quarter * BUNDLE + group], pattern).cast_signed());
+                    }
+                    sizes = sizes.saturating_add(sum.unsigned_abs());
+                }
+                // Even and odd records are kept apart, which needs no shuffle.
+                let pairs: u16x32<S> = sizes.bitcast();
+                *score = [score[0] + (pairs & 255), score[1] + (pairs >> 8)];
+            }
+        }
+        for half in 0..2 {
+            let best = scores.iter().fold(
+                zero[0],
+                #[inline(always)]
+                |best, score| best.max(score[half]),
+            );
+            let mut lanes = best.simd_ge(least).to_bitmask();
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize;
+                lanes &= lanes - 1;
+                hits.push(Hit {
+                    record: first + index * BLOCK + 2 * lane + half,
+                    view: scores.iter().position(|score| score[half][lane] == best[lane]).unwrap_or(0),
+                    strength: (f32::from(best[lane]) - STRANGER_MEAN) / STRANGER_DEVIATION,
+                });
+            }
+        }
+    }
+    hits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crypto::draws::Draws;
+    use crate::crypto::ldpc::Word;
+
+    #[test]
+    fn every_level_scores_as_folding_does() {
+        let mut draws = Draws::named("screen test", 0);
+        // Values small enough that nothing saturates, so the sums must be exact.
+        let views: Vec<View> = (0..5).map(|_| View(std::array::from_fn(|_| draws.below(7) as i8 - 3))).collect();
+        let syndromes: Vec<_> = (0..128).map(|_| Word::from_fn(|_| draws.below(2) == 1).syndrome()).collect();
+        let mut ties = Ties::default();
+        syndromes.iter().for_each(|syndrome| ties.push(&syndrome.tie_bytes()));
+        for (name, level) in simd::supported() {
+            let mut tables = vec![BundleTables([[0; 16]; TABLES]); BUNDLES * views.len()];
+            dispatch!(level, simd => tabulate(simd, &views, &mut tables));
+            let hits = dispatch!(level, simd => scan(simd, &tables, ties.blocks(), 0, 0));
+            assert_eq!(hits.len(), syndromes.len());
+            for hit in hits {
+                let score =
+                    |view: &View| syndromes[hit.record].fold(&view.0).sums.iter().map(|sum| sum.abs()).sum::<i16>();
+                let best = views.iter().map(score).max().unwrap();
+                assert_eq!(score(&views[hit.view]), best, "{name}");
+                assert_eq!(hit.strength, (f32::from(best) - STRANGER_MEAN) / STRANGER_DEVIATION, "{name}");
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The LDPC code behind a sketch: 2,048 bits under 1,984 checks, which leaves 64 bits unknown.
+//!
+//! The bits fall into 128 groups of 16, each spread over the whole palm. 1,920 checks tie a group's members to its
+//! leader, and 64 more lie on the leaders. So the evidence of a group can be summed in one step, [`Syndrome::fold`],
+//! and only a code of 128 bits is left to iterate on. The size of those sums also tells, without decoding, whether a
+//! probe belongs to a syndrome.
+
+mod checks;
+mod decoder;
+pub mod plain;
+
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+use zeroize::{Zeroize, ZeroizeOnDrop};
+
+use super::draws::Draws;
+use crate::simd;
+use checks::{BUSIEST_LEADERS, LEADER_CHECKS};
+pub use decoder::{LANES, PASSES, decode};
+
+pub const GROUPS: usize = 128;
+/// Bit `member * GROUPS + group` is a member of `group`. Member 0 leads it.
+pub const MEMBERS: usize = 16;
+pub const BITS: usize = GROUPS * MEMBERS;
+
+/// Soft evidence for each bit. Positive favours 0.
+pub type Evidence = [i8; BITS];
+
+/// The bits of a template, a group to a number.
+#[derive(Clone, PartialEq, Eq, Zeroize, ZeroizeOnDrop)]
+pub struct Word(pub [u16; GROUPS]);
+
+impl Word {
+    pub fn from_fn(mut bit: impl FnMut(usize) -> bool) -> Word {
+        let mut word = Word([0; GROUPS]);
+        (0..BITS).for_each(|index| word.0[index % GROUPS] |= u16::from(bit(index)) << (index / GROUPS));
+        word
+    }
+
+    pub fn bit(&self, index: usize) -> bool {
+        self.0[index % GROUPS] >> (index / GROUPS) & 1 == 1
+    }
+
+    /// 1 for each 0 bit and -1 for each 1 bit.
+    pub fn signs(&self) -> Evidence {
+        std::array::from_fn(|index| 1 - 2 * i8::from(self.bit(index)))
+    }
+
+    pub fn syndrome(&self) -> Syndrome {
+        let parity =
+            |check: &[u8]| check.iter().fold(0, |parity, &group| parity ^ u64::from(self.0[group as usize] & 1));
+        Syndrome {
+            ties: self.0.map(|group| if group & 1 == 1 { !group } else { group }),
+            leaders: LEADER_CHECKS.iter().enumerate().map(|(index, check)| parity(check) << index).sum(),
+        }
+    }
+}
+
+/// The parity of every check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Syndrome {
+    /// For each group, which members differ from the leader. The lowest bit is the leader's, and is 0.
+    pub ties: [u16; GROUPS],
+    /// One bit for each check on the leaders.
+    pub leaders: u64,
+}
+
+/// A probe's evidence for each leader of one syndrome, and the checks that the leaders must meet.
+#[derive(Clone)]
+pub struct Folded {
+    pub sums: [i16; GROUPS],
+    leaders: u64,
+}
+
+impl Syndrome {
+    /// Sums each group's evidence, turned by the ties to speak for the leader.
+    pub fn fold(&self, evidence: &Evidence) -> Folded {
+        Folded { sums: dispatch!(simd::level(), simd => fold(simd, &self.ties, evidence)), leaders: self.leaders }
+    }
+
+    /// The word with these ties and these leaders, a bit for each group.
+    pub fn word(&self, leaders: u128) -> Word {
+        Word(std::array::from_fn(|group| if leaders >> group & 1 == 1 { !self.ties[group] } else { self.ties[group] }))
+    }
+
+    /// The ties, little-endian.
+    pub fn tie_bytes(&self) -> [u8; 2 * GROUPS] {
+        std::array::from_fn(|byte| self.ties[byte / 2].to_le_bytes()[byte % 2])
+    }
+
+    /// In the order of [`matrix`].
+    pub fn bits(&self) -> Vec<bool> {
+        let ties = (GROUPS..BITS).map(|index| self.ties[index % GROUPS] >> (index / GROUPS) & 1 == 1);
+        ties.chain((0..LEADER_CHECKS.len()).map(|check| self.leaders >> check & 1 == 1)).collect()
+    }
+}
+
+impl Folded {
+    /// Copies that together hold every guess at the least sure of the leaders that are in most checks. The copy
+    /// that guesses right often decodes when the word itself does not.
+    pub fn guesses(&self) -> Vec<Folded> {
+        /// Larger than any sum of sixteen values.
+        const CERTAIN: i16 = 400;
+        let mut doubtful: Vec<usize> = BUSIEST_LEADERS.collect();
+        doubtful.sort_by_key(|&group| self.sums[group].abs());
+        doubtful.truncate(LANES.ilog2() as usize);
+        let guess = |pattern: usize| {
+            let mut copy = self.clone();
+            for (bit, &group) in doubtful.iter().enumerate() {
+                copy.sums[group] = if pattern >> bit & 1 == 1 { -CERTAIN } else { CERTAIN };
+            }
+            copy
+        };
+        (0..LANES).map(guess).collect()
+    }
+
+    /// The mean square of the sums. It is large when the members of each group agree.
+    pub fn energy(&self) -> f32 {
+        self.sums.iter().map(|&sum| i32::from(sum) * i32::from(sum)).sum::<i32>() as f32 / GROUPS as f32
+    }
+}
+
+/// Simulated evidence with this `correlation` to `word`, at the scale of a view: for testing and timing decoders.
+pub fn noisy(word: &Word, correlation: f32, draws: &mut Draws) -> Evidence {
+    let noise = (1.0 - correlation * correlation).sqrt();
+    word.signs().map(|sign| (6.0 * (correlation * f32::from(sign) + noise * draws.normal())).round() as i8)
+}
+
+/// The whole code, for decoders that know nothing of its structure.
+pub fn matrix() -> plain::Matrix {
+    let ties = (GROUPS..BITS).map(|bit| vec![bit % GROUPS, bit]);
+    let leaders = LEADER_CHECKS.iter().map(|check| check.iter().map(|&group| group as usize).collect());
+    plain::Matrix { bits: BITS, checks: ties.chain(leaders).collect() }
+}
+
+#[simd]
+fn fold<S: Simd>(_: S, ties: &[u16; GROUPS], evidence: &Evidence) -> [i16; GROUPS] {
+    let mut sums = [0; GROUPS];
+    for (member, row) in evidence.as_chunks::<GROUPS>().0.iter().enumerate() {
+        for group in 0..GROUPS {
+            let flip = (ties[group] << (15 - member)) as i16 >> 15;
+            sums[group] += (i16::from(row[group]) ^ flip) - flip;
+        }
+    }
+    sums
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn the_leader_checks_are_independent() {
+        let mut basis: Vec<u128> = Vec::new();
+        for check in LEADER_CHECKS {
+            let row = check.iter().map(|&group| 1u128 << group).sum();
+            basis.push(basis.iter().fold(row, |row: u128, other| row.min(row ^ other)));
+        }
+        assert!(!basis.contains(&0));
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        #[test]
+        fn a_syndrome_is_that_of_the_whole_matrix(seed: u64) {
+            let mut draws = Draws::named("word", seed);
+            let word = Word::from_fn(|_| draws.below(2) == 1);
+            let bits: Vec<bool> = (0..BITS).map(|index| word.bit(index)).collect();
+            prop_assert_eq!(word.syndrome().bits(), matrix().syndrome(&bits));
+        }
+    }
+}

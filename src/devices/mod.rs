@@ -1,0 +1,4 @@
+//! Cameras and fingerprint readers.
+
+pub mod camera;
+pub mod finger_reader;

@@ -1,0 +1,4 @@
+//! Drawn hands and fingers, for the demo, tests and benchmarks.
+
+pub mod finger;
+pub mod hand;

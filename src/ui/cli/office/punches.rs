@@ -1,0 +1,172 @@
+//! Commands that record, correct and list punches.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::site::read_pin;
+use super::{Answer, Office, Selection};
+use crate::app::desk::{self, Attempt, Correction, Direction, Entry, Method, Period, PersonId, PunchRow};
+use crate::attendance::{calendar, counted, hours};
+use crate::ui::cli::context::warn;
+
+#[derive(clap::Args)]
+pub struct Punch {
+    id: PersonId,
+    /// Such as "2027-03-01 08:57", or 08:57 for today; local unless it has an offset
+    #[arg(long, value_name = "TIME")]
+    at: Option<String>,
+    #[command(flatten)]
+    way: Way,
+    #[arg(long, allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// The person punches themselves, with their PIN typed or from standard input
+    #[arg(long, conflicts_with_all = ["at", "Way", "reason"])]
+    pin: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Correct {
+    /// The punch's number, as `punches` and `report` show it
+    number: i64,
+    /// The right time; with no day, on the punch's own day
+    #[arg(long, value_name = "TIME")]
+    at: Option<String>,
+    #[command(flatten)]
+    way: Way,
+    /// The punch should not count at all
+    #[arg(long, conflicts_with_all = ["at", "Way"])]
+    void: bool,
+    /// Kept with the original. Given alone, it confirms a flagged punch as it is
+    #[arg(long, allow_hyphen_values = true)]
+    reason: String,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct Way {
+    /// It is a check-in
+    #[arg(long = "in")]
+    inward: bool,
+    /// It is a check-out
+    #[arg(long = "out")]
+    outward: bool,
+}
+
+impl Way {
+    fn direction(&self) -> Option<Direction> {
+        self.inward.then_some(Direction::In).or(self.outward.then_some(Direction::Out))
+    }
+}
+
+impl Office<'_> {
+    pub fn punch(&self, args: Punch) -> Result<Answer> {
+        let (desk, zone) = (&self.desk, self.desk.zone());
+        let punched = if args.pin {
+            let pin = read_pin("PIN")?;
+            let now = jiff::Timestamp::now();
+            match desk.check_pin(&args.id, &pin, now)? {
+                Attempt::Accepted => desk.punch(&args.id, Method::Pin, now)?,
+                Attempt::Wrong => return self.refuse("wrong", "Wrong id or PIN."),
+                Attempt::Wait(seconds) => return self.refuse("wait", &format!("Too many tries. Wait {seconds} s.")),
+            }
+        } else {
+            let at = args.at.map(|text| desk.parse_time(&text, self.now)).transpose()?;
+            let entry = Entry { at, direction: args.way.direction(), reason: args.reason.as_deref() };
+            desk.enter_punch(&args.id, entry, self.now)?
+        };
+        let row = PunchRow { punch: punched.punch, name: punched.person.name };
+        let mut object = row.json(zone);
+        object["repeat"] = punched.repeat.into();
+        object["minutes_today"] = punched.minutes_today.into();
+        let verb = if punched.repeat { "already checked" } else { "checked" };
+        let worked = Some(punched.minutes_today).filter(|&minutes| minutes > 0);
+        let worked = worked.map(|minutes| format!(" {} that day.", hours(minutes))).unwrap_or_default();
+        self.out.print(&object, format_args!("{} {verb} {}.{worked}", row.name, self.when(&row.punch)))?;
+        if !punched.repeat {
+            if let Some(since) = punched.missed_out {
+                warn(format_args!("the shift from {} has no out", calendar::local(since, zone)));
+            }
+            self.remark_on(&row.punch)?;
+        }
+        Ok(Answer::Done)
+    }
+
+    pub fn correct(&self, args: Correct) -> Result<()> {
+        let (desk, old) = (&self.desk, self.desk.counting_punch(args.number)?);
+        let at = args.at.map(|text| desk.parse_time_on(&text, desk.day_of(old.at), self.now)).transpose()?;
+        let punch = match args.void {
+            true => desk.void_punch(args.number, &args.reason)?,
+            false => {
+                desk.correct_punch(args.number, Correction { at, direction: args.way.direction() }, &args.reason)?
+            }
+        };
+        let now = if args.void { "void".into() } else { self.when(&punch) };
+        let row = PunchRow { name: desk.person(&punch.person)?.name, punch };
+        self.out.print(&row.json(desk.zone()), format_args!("{}: {} is now {now}.", row.name, self.when(&old)))?;
+        if args.void { Ok(()) } else { self.remark_on(&row.punch) }
+    }
+
+    pub fn punches(&self, selection: Selection) -> Result<()> {
+        let today = self.desk.day_of(self.now);
+        let period =
+            if selection == Selection::default() { Period::days(today, today) } else { self.period(&selection)? };
+        let rows = self.desk.punches(period, selection.person.as_ref(), u32::MAX)?;
+        if rows.is_empty() {
+            return self.out.say(format_args!("No punches ({period})."));
+        }
+        let (who, zone) = (self.who_column()?, self.desk.zone());
+        self.out.say(format_args!("{:>8}  {:16}  {}  Way  Method", "Punch", "Time", who.heading()))?;
+        rows.iter().try_for_each(|row @ PunchRow { punch, name }| {
+            let notes = [
+                punch.scripted.then(|| "scripted".into()),
+                punch.clock_jump.then(|| "clock_jump".into()),
+                punch.void_reason.as_ref().map(|why| format!("VOID: {why}")).or(punch.reason.clone()),
+            ];
+            let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+            let (at, who) = (calendar::local(punch.at, zone), who.cell(punch.person.as_str(), name));
+            let line = format!("{:8}  {at}  {who}  {:3}  {:8}  {notes}", punch.number, punch.direction, punch.method);
+            self.out.print(&row.json(zone), line.trim_end())
+        })
+    }
+
+    pub fn who(&self) -> Result<()> {
+        let (present, who, zone) = (self.desk.who_is_in(self.now)?, self.who_column()?, self.desk.zone());
+        let count = counted(present.len() as u64, "person", "people");
+        self.out.say(format_args!("{count} in at {}", calendar::local(self.now, zone)))?;
+        present.iter().try_for_each(|one| {
+            let object = json!({ "person": one.person, "name": one.name, "since": calendar::rfc3339(one.since, zone) });
+            let since = zone.to_datetime(one.since).strftime("%a %H:%M");
+            self.out.print(&object, format_args!("[ ]  {}  since {since}", who.cell(one.person.as_str(), &one.name)))
+        })
+    }
+
+    fn refuse(&self, outcome: &str, text: &str) -> Result<Answer> {
+        self.out.print(&json!({ "outcome": outcome }), text)?;
+        Ok(Answer::No)
+    }
+
+    fn when(&self, punch: &desk::Punch) -> String {
+        format!("{} at {} (punch {})", punch.direction, calendar::local(punch.at, self.desk.zone()), punch.number)
+    }
+
+    /// Points out what is probably a slip, or is left to mend.
+    fn remark_on(&self, punch: &desk::Punch) -> Result<()> {
+        if punch.typed && punch.at > self.now {
+            warn("note that this time is in the future");
+        }
+        let day = self.desk.day_of(punch.at);
+        let shifts = self.desk.shifts(Period::days(day, day), Some(&punch.person), self.now)?;
+        if punch.direction == Direction::Out && shifts.iter().any(|row| row.shift.first.number == punch.number) {
+            let longest = self.desk.settings().longest_shift_hours;
+            warn(format_args!("there is no in within the {longest} hours before this out, so it adds no hours"));
+        }
+        let same_way = |next: &desk::Punch| {
+            next.direction == punch.direction && punch.runs_at(next.at, self.desk.settings().longest_shift())
+        };
+        if let Some(next) = self.desk.punch_after(punch)?.filter(same_way) {
+            let mend = format!("palmclock correct {} --out --reason ...", next.number);
+            warn(format_args!("the next is also an {}; if that was the way out: {mend}", self.when(&next)));
+        }
+        Ok(())
+    }
+}

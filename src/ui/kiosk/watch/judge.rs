@@ -1,0 +1,30 @@
+//! The questions that can be put to the store about one frame.
+
+use anyhow::Result;
+
+use crate::app::desk::Desk;
+use crate::app::recognizer::{Known, Recognizer};
+use crate::app::vault::RecordId;
+use crate::biometrics::palm::features::Sample;
+use crate::timing::Timings;
+
+pub struct Judge<'a> {
+    pub desk: &'a Desk,
+    pub recognizer: &'a mut Recognizer,
+    pub sample: Sample,
+    pub timings: Timings,
+    /// Set by a search: how many records it decoded, of how many.
+    pub tried: Option<(usize, usize)>,
+}
+
+impl Judge<'_> {
+    pub fn identify(&mut self) -> Result<Option<Known>> {
+        let identified = self.recognizer.identify(self.desk, &self.sample, &mut self.timings)?;
+        self.tried = Some((identified.tried, identified.stored));
+        Ok(identified.known)
+    }
+
+    pub fn verify(&mut self, record: RecordId) -> Result<bool> {
+        self.recognizer.verify(self.desk, record, &self.sample, &mut self.timings)
+    }
+}
