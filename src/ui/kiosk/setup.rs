@@ -49,8 +49,10 @@ fn later_pages(office: &Office) -> Vec<Page> {
 }
 
 fn offer_model() -> Form {
-    Form::new("Hand model", ABOUT_THE_MODEL).choice("Download it?", ["Yes", "No"]).patient().then(|office, form| {
-        if form.value(0) == "Yes" {
+    let mut form = Form::new("Hand model", ABOUT_THE_MODEL).patient();
+    let wanted = form.choice("Download it?", [("Yes", true), ("No", false)]);
+    form.then(move |office, form| {
+        if form.chosen(&wanted) {
             return Ok(Step::DownloadModel);
         }
         office.desk.set_setting("download_model", "false")?;

@@ -23,16 +23,20 @@ pub fn help(office: &Office) -> Form {
 }
 
 pub fn pin() -> Form {
-    Form::new("Use your PIN", "").field("Your id", "").secret("Your PIN").then(|office, form| {
-        let id: PersonId = form.value(0).parse()?;
-        require(office.check_pin(&id, form.value(1), office.now)?, "wrong id or PIN")?;
+    let mut form = Form::new("Use your PIN", "");
+    let (id, pin) = (form.field("Your id", ""), form.secret("Your PIN"));
+    form.then(move |office, form| {
+        let id: PersonId = form.value(id).parse()?;
+        require(office.check_pin(&id, form.value(pin), office.now)?, "wrong id or PIN")?;
         Ok(Step::Punch(id, Method::Pin))
     })
 }
 
 pub fn finger() -> Form {
-    Form::new("Use your finger", "").field("Your id", "").then(|_, form| {
-        let id: PersonId = form.value(0).parse()?;
+    let mut form = Form::new("Use your finger", "");
+    let id = form.field("Your id", "");
+    form.then(move |_, form| {
+        let id: PersonId = form.value(id).parse()?;
         Step::run("Put your finger on the reader", move |office, _| {
             let prints = fingers::capture(office, None)?;
             let attempt = match fingers::verify(office, &id, &prints, office.now)? {
@@ -54,8 +58,10 @@ pub fn recognised(office: &Office, id: PersonId) -> Result<Step> {
     }
     let person = office.person(&id)?;
     ensure!(person.has_pin, "this desk needs a PIN as well as a hand; ask the office to set yours");
-    Step::open(Form::new(&person.name, "Now type your PIN.").secret("Your PIN").then(move |office, form| {
-        require(office.check_pin(&id, form.value(0), office.now)?, "wrong PIN")?;
+    let mut form = Form::new(&person.name, "Now type your PIN.");
+    let pin = form.secret("Your PIN");
+    Step::open(form.then(move |office, form| {
+        require(office.check_pin(&id, form.value(pin), office.now)?, "wrong PIN")?;
         Ok(Step::Punch(id.clone(), Method::Hand))
     }))
 }

@@ -51,9 +51,11 @@ fn take_print(person: Person, mut prints: Vec<Print>, prompts: &'static [&'stati
 pub fn from_folder() -> Form {
     let text = "The folder holds a folder for each person, named after their id, with pictures of one hand. Someone \
                 who is not on the roster is added.\n\nEach of them must have agreed to the consent notice.";
-    let form = Form::new("Enrol from a folder", text).field("Folder", "").choice("They show", ["hands", "palm crops"]);
-    form.confirm("All have agreed?", |_, form| {
-        let (folder, crops) = (path(form, 0)?, form.value(1) != "hands");
+    let mut form = Form::new("Enrol from a folder", text);
+    let folder = form.field("Folder", "");
+    let crops = form.choice("They show", [("hands", false), ("palm crops", true)]);
+    form.confirm("All have agreed?", move |_, form| {
+        let (folder, crops) = (path(form, folder)?, form.chosen(&crops));
         Step::run("Enrolling", move |office, progress| {
             let (hands, reader) = (hands_in(&folder)?, model::reader(office.home(), crops)?);
             let mut done = 0;

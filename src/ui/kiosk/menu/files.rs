@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::{path, period, period_form};
+use super::{Days, path};
 use crate::app::desk::{Format, Grouping, Imported, Person, PersonId};
 use crate::ui::kiosk::Office;
-use crate::ui::kiosk::page::{Form, Step};
+use crate::ui::kiosk::page::{Form, Step, Typed};
 
 /// Changes that are listed before an import; the rest are counted.
 const CHANGES_SHOWN: usize = 200;
@@ -15,14 +15,21 @@ const CHANGES_SHOWN: usize = 200;
 /// Everyone's hours, or one person's.
 pub fn export(office: &Office, person: Option<PersonId>) -> Form {
     let text = "Leave a day empty for no limit, and the file empty to have it named after the days.";
-    let form = period_form("Export hours", text, office).choice("Format", Format::ALL.map(Format::as_str));
-    form.choice("A row for each", ["shift", "day", "week", "person"]).field("File", "").then(move |office, form| {
-        let period = period(office, form)?;
-        let format = Format::ALL.into_iter().find(|format| format.as_str() == form.value(2)).context("no format")?;
-        let totals = [("day", Grouping::Day), ("week", Grouping::Week), ("person", Grouping::Person)];
-        let totals = totals.into_iter().find(|(name, _)| *name == form.value(3)).map(|(_, by)| by);
-        let named = format!("hours-{period}-by-{}.{}", form.value(3), format.extension()).replace(' ', "-");
-        let file = form.given(4).map_or_else(|| Ok(std::path::absolute(named)?), |_| path(form, 4))?;
+    let mut form = Form::new("Export hours", text);
+    let days = Days::ask(&mut form, office);
+    let format = form.choice("Format", Format::ALL.map(|format| (format.as_str(), format)));
+    let units = [
+        ("shift", None),
+        ("day", Some(Grouping::Day)),
+        ("week", Some(Grouping::Week)),
+        ("person", Some(Grouping::Person)),
+    ];
+    let unit = form.choice("A row for each", units.map(|(name, totals)| (name, (name, totals))));
+    let file = form.field("File", "");
+    form.then(move |office, form| {
+        let (period, format, (unit, totals)) = (days.period(form, office)?, form.chosen(&format), form.chosen(&unit));
+        let named = format!("hours-{period}-by-{unit}.{}", format.extension()).replace(' ', "-");
+        let file = form.given(file).map_or_else(|| Ok(std::path::absolute(named)?), |_| path(form, file))?;
         let exists = file.exists().then(|| format!("{} is already there.", file.display()));
         let person = person.clone();
         let write = move || {
@@ -45,8 +52,10 @@ pub fn export(office: &Office, person: Option<PersonId>) -> Form {
 pub fn export_person(person: &Person) -> Form {
     let id = person.id.clone();
     let text = "Their details, consents, punches, shifts and log entries, as JSON.";
-    Form::new(format!("Data of {}", person.name), text).field("File", person_file(person)).then(move |_, form| {
-        let (id, file) = (id.clone(), new_file(form, 0)?);
+    let mut form = Form::new(format!("Data of {}", person.name), text);
+    let file = form.field("File", person_file(person));
+    form.then(move |_, form| {
+        let (id, file) = (id.clone(), new_file(form, file)?);
         Step::run("Exporting", move |office, _| {
             office.export_person(&id, &file, office.now)?;
             Step::done(format!("wrote {}", file.display()))
@@ -59,7 +68,7 @@ pub fn person_file(person: &Person) -> String {
     format!("person-{}.json", person.id.as_str().replace(|letter: char| !letter.is_alphanumeric(), "_"))
 }
 
-pub fn new_file(form: &Form, field: usize) -> Result<PathBuf> {
+pub fn new_file(form: &Form, field: Typed) -> Result<PathBuf> {
     let file = path(form, field)?;
     ensure!(!file.exists(), "{} is already there; choose another name", file.display());
     Ok(file)
@@ -68,8 +77,10 @@ pub fn new_file(form: &Form, field: usize) -> Result<PathBuf> {
 pub fn import() -> Form {
     let text = "A CSV or xlsx file with a column of ids and one or two of names. You see what would change before \
                 anything is saved. Only an old CSV file needs an encoding, such as windows-1252.";
-    Form::new("Import the roster", text).field("File", "").field("Encoding", "").then(|_, form| {
-        let (file, encoding) = (path(form, 0)?, form.given(1).map(str::to_owned));
+    let mut form = Form::new("Import the roster", text);
+    let (file, encoding) = (form.field("File", ""), form.field("Encoding", ""));
+    form.then(move |_, form| {
+        let (file, encoding) = (path(form, file)?, form.given(encoding).map(str::to_owned));
         Step::run("Reading the roster", move |office, _| {
             let plan = office.import_roster(&file, encoding.as_deref(), true)?;
             if plan.changes.is_empty() {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
-use super::{item, people, period, period_form};
+use super::{Days, item, people};
 use crate::app::desk::{Correction, Direction, Entry, Grouping, Period, Person, PersonId, Punch, ShiftRow};
 use crate::attendance::{calendar, hours};
 use crate::ui::kiosk::Office;
@@ -54,48 +54,47 @@ pub fn punches(title: impl ToString, period: Period, person: Option<PersonId>) -
 }
 
 fn correct(office: &Office, punch: &Punch) -> Result<Form> {
-    const VOID: &str = "does not count";
     let (number, day, direction) = (punch.number, office.day_of(punch.at), punch.direction);
     let was = calendar::local(punch.at, office.zone());
     let text = format!("{}: {direction} at {was}. The original is kept.", office.person(&punch.person)?.name);
-    let form = Form::new("Correct a punch", text).field("Time", &was);
-    let form = form.choice("Way", [direction.as_str(), direction.opposite().as_str(), VOID]).field("Reason", "");
+    let mut form = Form::new("Correct a punch", text);
+    let time = form.field("Time", &was);
+    let way = form.choice("Way", [named(direction), named(direction.opposite()), ("does not count", None)]);
+    let reason = form.field("Reason", "");
     Ok(form.then(move |office, form| {
-        if form.value(1) == VOID {
-            office.void_punch(number, form.value(2))?;
+        let (time, direction, reason) = (form.value(time), form.chosen(&way), form.value(reason));
+        if direction.is_none() {
+            office.void_punch(number, reason)?;
             return Step::done("the punch no longer counts");
         }
         // Left alone, the time keeps its seconds, and its offset in an hour that happens twice.
-        let at = (form.value(0) != was).then(|| office.parse_time_on(form.value(0), day, office.now)).transpose()?;
-        let punch = office.correct_punch(number, Correction { at, direction: way(form.value(1)) }, form.value(2))?;
+        let at = (time != was).then(|| office.parse_time_on(time, day, office.now)).transpose()?;
+        let punch = office.correct_punch(number, Correction { at, direction }, reason)?;
         Step::done(format!("corrected: {} at {}", punch.direction, short(office, punch.at)))
     }))
 }
 
-fn way(chosen: &str) -> Option<Direction> {
-    [Direction::In, Direction::Out].into_iter().find(|direction| direction.as_str() == chosen)
+/// A direction as an option of a choice that also has one for neither.
+fn named(direction: Direction) -> (&'static str, Option<Direction>) {
+    (direction.as_str(), Some(direction))
 }
 
 /// `missing` gives the punch that a shift lacks, and the shift's day.
 pub fn add_punch(person: &Person, missing: Option<(Direction, Date)>) -> Form {
     let id = person.id.clone();
-    let (text, time, ways) = match missing {
-        Some((direction, day)) => ("Add the time, such as 17:30.", format!("{day} "), vec![direction.as_str()]),
-        None => (
-            "Leave the time empty for now, or type one such as 08:30.",
-            String::new(),
-            vec!["whichever is next", "in", "out"],
-        ),
+    let (text, time) = match missing {
+        Some((_, day)) => ("Add the time, such as 17:30.", format!("{day} ")),
+        None => ("Leave the time empty for now, or type one such as 08:30.", String::new()),
     };
-    let form = Form::new(format!("Add a punch for {}", person.name), text).field("Time", time);
-    let form = form.field("Reason", "");
-    let asks_way = ways.len() > 1;
-    let form = if asks_way { form.choice("Way", ways) } else { form };
+    let mut form = Form::new(format!("Add a punch for {}", person.name), text);
+    let (time, reason) = (form.field("Time", time), form.field("Reason", ""));
+    let ways = [("whichever is next", None), named(Direction::In), named(Direction::Out)];
+    let way = missing.is_none().then(|| form.choice("Way", ways));
     form.then(move |office, form| {
         let day = missing.map_or(office.day_of(office.now), |(_, day)| day);
-        let at = form.given(0).map(|time| office.parse_time_on(time, day, office.now)).transpose()?;
-        let direction = missing.map_or_else(|| way(form.value(2)), |(direction, _)| Some(direction));
-        let punched = office.enter_punch(&id, Entry { at, direction, reason: form.given(1) }, office.now)?;
+        let at = form.given(time).map(|time| office.parse_time_on(time, day, office.now)).transpose()?;
+        let direction = way.as_ref().map_or(missing.map(|(direction, _)| direction), |way| form.chosen(way));
+        let punched = office.enter_punch(&id, Entry { at, direction, reason: form.given(reason) }, office.now)?;
         let (name, way, time) = (punched.person.name, punched.punch.direction, short(office, punched.punch.at));
         anyhow::ensure!(!punched.repeat, "not added: {name} already checked {way} at {time}");
         Step::done(format!("{name}: checked {way} at {time}"))
@@ -178,17 +177,30 @@ pub fn week(title: String, day: Date, person: Option<PersonId>) -> List {
     })
 }
 
+#[derive(Clone, Copy)]
+enum Listing {
+    Totals(Grouping),
+    Shifts,
+    Punches,
+}
+
 pub fn report(office: &Office) -> Form {
-    let form =
-        period_form("Report", "", office).choice("Show", ["total by person", "by week", "by day", "shifts", "punches"]);
-    form.then(|office, form| {
-        let period = period(office, form)?;
-        let list = match form.value(2) {
-            "shifts" => shifts("Shifts", period, None),
-            "punches" => punches(format!("Punches, {period}"), period, None),
-            "by day" => totals(period, Grouping::Day),
-            "by week" => totals(period, Grouping::Week),
-            _ => totals(period, Grouping::Person),
+    let mut form = Form::new("Report", "");
+    let days = Days::ask(&mut form, office);
+    let listings = [
+        ("total by person", Listing::Totals(Grouping::Person)),
+        ("by week", Listing::Totals(Grouping::Week)),
+        ("by day", Listing::Totals(Grouping::Day)),
+        ("shifts", Listing::Shifts),
+        ("punches", Listing::Punches),
+    ];
+    let listing = form.choice("Show", listings);
+    form.then(move |office, form| {
+        let period = days.period(form, office)?;
+        let list = match form.chosen(&listing) {
+            Listing::Totals(by) => totals(period, by),
+            Listing::Shifts => shifts("Shifts", period, None),
+            Listing::Punches => punches(format!("Punches, {period}"), period, None),
         };
         // A month at a large site takes too long to add up on the screen's thread.
         Step::run("Adding up", move |office, _| Step::open(list.loaded(office)?))

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::page::{Form, List, Row, Step};
+use super::page::{Form, List, Row, Step, Typed};
 use super::{Ending, Mode, Office, setup, staff};
 use crate::app::desk::Period;
 use crate::app::vault::recovery;
@@ -33,8 +33,10 @@ pub fn entrance(office: &Office, mode: Mode) -> Result<Step> {
 
 /// Asks for the operator's PIN before a step.
 pub fn gate(title: &str, text: &str, step: impl Fn() -> Step + Send + 'static) -> Form {
-    Form::new(title, text).secret("Operator PIN").then(move |office, form| {
-        staff::require(office.check_operator_pin(form.value(0), office.now)?, "wrong PIN")?;
+    let mut form = Form::new(title, text);
+    let pin = form.secret("Operator PIN");
+    form.then(move |office, form| {
+        staff::require(office.check_operator_pin(form.value(pin), office.now)?, "wrong PIN")?;
         Ok(step())
     })
 }
@@ -88,20 +90,28 @@ fn item(name: &str, help: &str, action: impl Fn(&mut Office) -> Result<Step> + S
     Row::new([name, help]).opens(action)
 }
 
-/// A form whose first two fields are days, starting as this month so far.
-fn period_form(title: &str, text: &str, office: &Office) -> Form {
-    let today = office.day_of(office.now);
-    Form::new(title, text).field("First day", today.first_of_month()).field("Last day", today)
+/// The two fields of a form that give a period.
+struct Days {
+    first: Typed,
+    last: Typed,
 }
 
-fn period(office: &Office, form: &Form) -> Result<Period> {
-    let day = |field| form.given(field).map(|day| office.parse_day(day, office.now)).transpose();
-    let period = Period { from: day(0)?, to: day(1)? };
-    period.instants(office.zone()).map(|_| period)
+impl Days {
+    /// They start as this month so far.
+    fn ask(form: &mut Form, office: &Office) -> Days {
+        let today = office.day_of(office.now);
+        Days { first: form.field("First day", today.first_of_month()), last: form.field("Last day", today) }
+    }
+
+    fn period(&self, form: &Form, office: &Office) -> Result<Period> {
+        let day = |field| form.given(field).map(|day| office.parse_day(day, office.now)).transpose();
+        let period = Period { from: day(self.first)?, to: day(self.last)? };
+        period.instants(office.zone()).map(|_| period)
+    }
 }
 
 /// The whole path of a typed file. No shell has seen it, so `~` and the quotes that a file manager adds are dealt with.
-fn path(form: &Form, field: usize) -> Result<PathBuf> {
+fn path(form: &Form, field: Typed) -> Result<PathBuf> {
     let typed = form.given(field).context("type the name of the file or folder")?.trim_matches(['\'', '"']);
     let at_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
     Ok(std::path::absolute(at_home.unwrap_or_else(|| typed.into()))?)

@@ -30,9 +30,10 @@ pub fn picker<P: Into<Page> + 'static>(title: &str, can_add: bool, next: fn(&Off
 }
 
 fn add<P: Into<Page> + 'static>(next: fn(&Office, &Person) -> Result<P>) -> Form {
-    let form = Form::new("Add someone", "Use the id that payroll knows them by.").field("Id", "").field("Name", "");
+    let mut form = Form::new("Add someone", "Use the id that payroll knows them by.");
+    let (id, name) = (form.field("Id", ""), form.field("Name", ""));
     form.then(move |office, form| {
-        Step::replace(next(office, &office.add_person(&form.value(0).parse()?, form.value(1))?)?)
+        Step::replace(next(office, &office.add_person(&form.value(id).parse()?, form.value(name))?)?)
     })
 }
 
@@ -119,9 +120,11 @@ fn remove_pin(person: &Person) -> Form {
 
 fn rename(person: &Person) -> Form {
     let id = person.id.clone();
-    Form::new("Rename", "")
-        .field("Name", &person.name)
-        .then(move |office, form| Step::done(format!("renamed to {}", office.rename_person(&id, form.value(0))?.name)))
+    let mut form = Form::new("Rename", "");
+    let name = form.field("Name", &person.name);
+    form.then(move |office, form| {
+        Step::done(format!("renamed to {}", office.rename_person(&id, form.value(name))?.name))
+    })
 }
 
 fn revoke(person: &Person) -> Form {
@@ -129,14 +132,14 @@ fn revoke(person: &Person) -> Form {
     let text =
         format!("This destroys the templates of {name}, who stays on the roster with all punches and can enrol again.");
     let both = person.hands > 0 && person.fingers > 0;
-    let form = Form::new("Revoke", text);
-    let form = if both { form.choice("Which", ["all", "hands", "fingers"]) } else { form };
+    let mut form = Form::new("Revoke", text);
+    let kinds = [("all", None), ("hands", Some(Kind::Hand)), ("fingers", Some(Kind::Finger))];
+    let which = both.then(|| form.choice("Which", kinds));
     form.confirm("Revoke?", move |_, form| {
-        let kind =
-            [("hands", Kind::Hand), ("fingers", Kind::Finger)].into_iter().find(|(word, _)| *word == form.value(0));
+        let kind = which.as_ref().and_then(|which| form.chosen(which));
         let (id, name) = (id.clone(), name.clone());
         Step::run("Revoking", move |office, _| {
-            let revoked = vault::revoke(office, &id, kind.map(|(_, kind)| kind))?;
+            let revoked = vault::revoke(office, &id, kind)?;
             Step::done(format!("revoked {} of {name}", counted(revoked as u64, "template", "templates")))
         })
     })
@@ -183,9 +186,10 @@ fn erase(office: &Office, person: &Person) -> Result<Form> {
         office.erasure_warning(&person.id)?
     );
     let id = person.id.clone();
-    let form = Form::new(format!("Erase {}", person.name), text).field("Export to", files::person_file(person));
+    let mut form = Form::new(format!("Erase {}", person.name), text);
+    let file = form.field("Export to", files::person_file(person));
     Ok(form.confirm("Erase for good?", move |_, form| {
-        let (id, file) = (id.clone(), form.given(0).map(|_| files::new_file(form, 0)).transpose()?);
+        let (id, file) = (id.clone(), form.given(file).map(|_| files::new_file(form, file)).transpose()?);
         Step::run("Erasing", move |office, _| {
             if let Some(file) = &file {
                 office.export_person(&id, file, office.now)?;

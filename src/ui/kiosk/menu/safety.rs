@@ -52,9 +52,10 @@ fn overdue(office: &Office) -> Result<Step> {
 }
 
 fn back_up(office: &Office) -> Form {
-    let form = Form::new("Back up", "A backup holds no key. Keep the recovery key too, somewhere else.");
-    form.field("File", format!("palmclock-{}.db", office.day_of(office.now))).then(|_, form| {
-        let file = path(form, 0)?;
+    let mut form = Form::new("Back up", "A backup holds no key. Keep the recovery key too, somewhere else.");
+    let file = form.field("File", format!("palmclock-{}.db", office.day_of(office.now)));
+    form.then(move |_, form| {
+        let file = path(form, file)?;
         Step::run("Backing up", move |office, _| {
             Step::done(format!("wrote and verified {}: {}", file.display(), backup::save(office, &file)?))
         })
@@ -75,9 +76,10 @@ fn restore(file: PathBuf) -> Form {
     let text = "This takes the roster back to the backup. Punches made since stay, with their people; others added \
                 since are removed. Nothing revoked or erased comes back. The recovery key is needed only for another \
                 machine's backup.";
-    let form = Form::new("Restore", text).field("File", file.display()).secret("Recovery key, if needed");
-    form.confirm("Restore?", |_, form| {
-        let (file, recovery) = (path(form, 0)?, form.given(1).map(str::parse).transpose()?);
+    let mut form = Form::new("Restore", text);
+    let (file, recovery) = (form.field("File", file.display()), form.secret("Recovery key, if needed"));
+    form.confirm("Restore?", move |_, form| {
+        let (file, recovery) = (path(form, file)?, form.given(recovery).map(str::parse).transpose()?);
         Step::run("Restoring", move |office, _| {
             let kiosk_is_running =
                 || -> Result<()> { bail!("the store is damaged; quit the kiosk and run `palmclock restore`") };
@@ -110,9 +112,10 @@ pub fn recovery_key(office: &Office) -> Result<Form> {
          new one; without it, everyone has to enrol again.\n\nOnce you answer Yes, it is never shown again.",
         key.as_str()
     );
-    let form = Form::new("Recovery key", text).choice("Is it written down?", ["Not yet", "Yes"]).patient();
+    let mut form = Form::new("Recovery key", text).patient();
+    let written = form.choice("Is it written down?", [("Not yet", false), ("Yes", true)]);
     Ok(form.then(move |office, form| {
-        if form.value(0) == "Yes" {
+        if form.chosen(&written) {
             recovery::note_saved(office)?;
         }
         Ok(Step::Back)
@@ -130,8 +133,10 @@ fn renew() -> Form {
 }
 
 fn recover() -> Form {
-    Form::new("Recover a lost key file", "").secret("Recovery key").patient().then(|office, form| {
-        recovery::recover(office, &form.value(0).parse()?)?;
+    let mut form = Form::new("Recover a lost key file", "").patient();
+    let key = form.secret("Recovery key");
+    form.then(move |office, form| {
+        recovery::recover(office, &form.value(key).parse()?)?;
         Step::done("the site key is back, and hands can be read again")
     })
 }

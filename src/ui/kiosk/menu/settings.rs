@@ -57,17 +57,23 @@ fn edit(office: &Office, setting: &Setting) -> Form {
         let file = office.home().config_file();
         return Form::new(name, format!("{help}\n\n{value}\n\nChange this one in {}", file.display()));
     }
-    let form = Form::new(name, format!("{help}\n\nDefault: {}", if default.is_empty() { "empty" } else { default }));
-    let form = match (default.parse::<bool>(), value.as_str()) {
-        (Ok(_), "true") => form.choice("Value", ["true", "false"]),
-        (Ok(_), _) => form.choice("Value", ["false", "true"]),
-        (Err(_), _) => form.field("Value", value),
-    };
+    let default_text = if default.is_empty() { "empty" } else { default };
+    let mut form = Form::new(name, format!("{help}\n\nDefault: {default_text}"));
     let name = name.clone();
-    form.then(move |office, form| {
-        office.desk.set_setting(&name, form.value(0))?;
+    let save = move |office: &mut Office, value: &str| {
+        office.desk.set_setting(&name, value)?;
         Step::done(format!("saved {name}"))
-    })
+    };
+    if default.parse::<bool>().is_err() {
+        let value = form.field("Value", value);
+        return form.then(move |office, form| save(office, form.value(value)));
+    }
+    let mut options = [("false", false), ("true", true)];
+    if value.parse() == Ok(true) {
+        options.reverse();
+    }
+    let on = form.choice("Value", options);
+    form.then(move |office, form| save(office, &form.chosen(&on).to_string()))
 }
 
 /// The cameras to choose from. Asking them can take seconds, so this is for a job to call.
@@ -95,11 +101,13 @@ pub fn cameras() -> List {
 
 fn install_model() -> Form {
     let text = format!("{}\n\nLeave this empty to download it, or name a copy.", setup::ABOUT_THE_MODEL);
-    Form::new("Hand model", text).field("File or folder", "").then(|_, form| {
-        if form.given(0).is_none() {
+    let mut form = Form::new("Hand model", text);
+    let copy = form.field("File or folder", "");
+    form.then(move |_, form| {
+        if form.given(copy).is_none() {
             return Ok(Step::Run(setup::download_model()));
         }
-        let copy = path(form, 0)?;
+        let copy = path(form, copy)?;
         Step::run("Installing the hand model", move |office, _| {
             model::install(office.home(), &copy)?;
             office.log("install model", None, "")?;
@@ -117,8 +125,10 @@ fn operator_pin() -> Form {
 
 /// Asks for a new PIN twice, and hands it to `set`.
 pub fn new_pin_form(title: &str, text: &str, set: impl Fn(&Office, &str) -> Result<Step> + Send + 'static) -> Form {
-    Form::new(title, text).secret("PIN, 4 to 12 digits").secret("Once more").then(move |office, form| {
-        ensure!(form.value(0) == form.value(1), "the two PINs differ; type them again");
-        set(office, form.value(0))
+    let mut form = Form::new(title, text);
+    let (pin, again) = (form.secret("PIN, 4 to 12 digits"), form.secret("Once more"));
+    form.then(move |office, form| {
+        ensure!(form.value(pin) == form.value(again), "the two PINs differ; type them again");
+        set(office, form.value(pin))
     })
 }

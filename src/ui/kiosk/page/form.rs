@@ -1,4 +1,6 @@
 //! A page of text with fields under it. With no fields it is a notice.
+//!
+//! Adding a field gives a handle, which is the only way to read it, so no page depends on the order of its fields.
 
 use std::cell::Cell;
 
@@ -38,6 +40,18 @@ pub enum Entry {
     Choice { options: Vec<&'static str>, chosen: usize },
 }
 
+/// The handle of a field that is typed into.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Typed(usize);
+
+/// The handle of a choice, with the value of each option.
+#[must_use]
+pub struct Choice<T> {
+    field: usize,
+    values: Vec<T>,
+}
+
 impl Form {
     pub fn new(title: impl ToString, text: impl ToString) -> Form {
         Form {
@@ -51,17 +65,23 @@ impl Form {
         }
     }
 
-    pub fn field(self, label: &'static str, value: impl ToString) -> Form {
-        self.with(label, Entry::Text(Input::new(value.to_string())))
+    pub fn field(&mut self, label: &'static str, value: impl ToString) -> Typed {
+        Typed(self.add(label, Entry::Text(Input::new(value.to_string()))))
     }
 
-    pub fn secret(self, label: &'static str) -> Form {
+    pub fn secret(&mut self, label: &'static str) -> Typed {
         // Allocated once, so that growing never leaves an unwiped copy behind.
-        self.with(label, Entry::Secret(Zeroizing::new(String::with_capacity(FIELD_BYTES + size_of::<char>()))))
+        Typed(self.add(label, Entry::Secret(Zeroizing::new(String::with_capacity(FIELD_BYTES + size_of::<char>())))))
     }
 
-    pub fn choice(self, label: &'static str, options: impl IntoIterator<Item = &'static str>) -> Form {
-        self.with(label, Entry::Choice { options: options.into_iter().collect(), chosen: 0 })
+    /// Each option is its name and its value. The first is chosen at the start.
+    pub fn choice<T>(
+        &mut self,
+        label: &'static str,
+        options: impl IntoIterator<Item = (&'static str, T)>,
+    ) -> Choice<T> {
+        let (options, values) = options.into_iter().unzip();
+        Choice { field: self.add(label, Entry::Choice { options, chosen: 0 }), values }
     }
 
     pub fn patient(self) -> Form {
@@ -75,31 +95,37 @@ impl Form {
 
     /// Ends the form with a question that starts at "No", so that Enter alone destroys nothing.
     pub fn confirm(
-        self,
+        mut self,
         label: &'static str,
         act: impl Fn(&mut Office, &Form) -> Result<Step> + Send + 'static,
     ) -> Form {
-        let last = self.fields.len();
-        self.choice(label, ["No", "Yes"])
-            .then(move |office, form| if form.value(last) == "Yes" { act(office, form) } else { Ok(Step::Back) })
+        let agreed = self.choice(label, [("No", false), ("Yes", true)]);
+        self.then(move |office, form| if form.chosen(&agreed) { act(office, form) } else { Ok(Step::Back) })
     }
 
-    fn with(mut self, label: &'static str, entry: Entry) -> Form {
+    fn add(&mut self, label: &'static str, entry: Entry) -> usize {
         self.fields.push(Field { label, entry });
-        self
+        self.fields.len() - 1
     }
 
-    pub fn value(&self, field: usize) -> &str {
+    pub fn value(&self, Typed(field): Typed) -> &str {
         match &self.fields[field].entry {
             Entry::Text(input) => input.value().trim(),
             Entry::Secret(secret) => secret,
-            Entry::Choice { options, chosen } => options[*chosen],
+            Entry::Choice { .. } => unreachable!("a handle is used only on the form that gave it"),
         }
     }
 
     /// The value, unless the field was left empty.
-    pub fn given(&self, field: usize) -> Option<&str> {
+    pub fn given(&self, field: Typed) -> Option<&str> {
         Some(self.value(field)).filter(|value| !value.is_empty())
+    }
+
+    pub fn chosen<T: Copy>(&self, choice: &Choice<T>) -> T {
+        match self.fields[choice.field].entry {
+            Entry::Choice { chosen, .. } => choice.values[chosen],
+            Entry::Text(_) | Entry::Secret(_) => unreachable!("a handle is used only on the form that gave it"),
+        }
     }
 
     pub(super) fn press(&mut self, key: Key, office: &mut Office) -> Result<Step> {

@@ -3,7 +3,7 @@
 mod form;
 mod list;
 
-pub use form::{Entry, Field, Form};
+pub use form::{Entry, Form, Typed};
 pub use list::{List, Row};
 
 use anyhow::Result;
