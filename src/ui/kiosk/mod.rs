@@ -14,6 +14,7 @@ pub mod page;
 mod setup;
 mod staff;
 mod steps;
+mod turning;
 mod upkeep;
 mod watch;
 
@@ -21,7 +22,7 @@ pub use job::{Busy, Finished, Job};
 pub use key::Key;
 pub use lock::Lock;
 pub use message::{Message, Tone};
-pub use watch::{FRAME_INTERVAL, Finding, Preview, Report, Stage, Task, View, Watcher};
+pub use watch::{FRAME_INTERVAL, Preview, Stage, Task, View, Watcher};
 
 use std::ops::Deref;
 use std::time::Duration;
@@ -30,11 +31,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use crate::app::desk::Desk;
+use crate::app::desk::{Desk, Method, PersonId};
 use crate::devices::camera::Fault;
 use check_in::CheckIn;
 use page::{KeyHelp, Page, Step};
+use turning::Turning;
 use upkeep::Upkeep;
+use watch::{Finding, Report};
 
 /// How long someone's half-typed PIN, or the help, may keep the camera from the next person.
 const STAFF_IDLE: Duration = Duration::from_secs(20);
@@ -76,6 +79,12 @@ pub enum Ending {
 pub struct Office {
     desk: Desk,
     now: Timestamp,
+}
+
+impl Office {
+    fn has_reader(&self) -> bool {
+        !self.settings().finger.capture_command.is_empty()
+    }
 }
 
 impl Deref for Office {
@@ -143,6 +152,7 @@ impl Kiosk {
             self.flash = None;
             self.take(Ok(Step::CheckIn));
         }
+        self.check_in.pass_time(now.uptime, self.page().is_some());
         match event {
             Event::Tick => {}
             Event::Key(key) => {
@@ -157,13 +167,12 @@ impl Kiosk {
             }
             Event::Finished(finished) => self.finish(*finished),
         }
-        self.check_in.pass_time(now.uptime);
         self.keep_up();
     }
 
     fn press(&mut self, key: Key) -> Result<Step> {
         let copying = matches!(self.page(), Some(Page::Form(form)) if form.patient);
-        let (demo, reader) = (self.offers_demo(), self.has_reader());
+        let (demo, reader) = (self.offers_demo(), self.office.has_reader());
         match (key, self.pages.last_mut()) {
             (Key::Quit, _) => self.end(Ending::Quit),
             (Key::F(5), _) if demo => self.end(Ending::Demo),
@@ -206,22 +215,51 @@ impl Kiosk {
                     (enrolling.stage, self.last_used) = (stage, self.uptime);
                 }
             }
-            (Finding::Recognised(person), _) => {
-                self.check_in.find(Finding::Served, self.uptime);
-                let step = staff::recognised(&self.office, person);
-                self.last_used = self.uptime;
-                self.check_in.forget();
-                self.take(step);
+            (finding, _) => {
+                self.check_in.find(finding, self.uptime);
+                self.answer_hand();
             }
-            (finding, _) => self.check_in.find(finding, self.uptime),
         }
     }
 
-    fn wrong_way(&mut self) -> Result<Step> {
-        if let Some(number) = self.check_in.greeted_punch() {
-            self.greet(self.office.reverse_punch(number, self.office.now));
+    /// Acts once on each showing of a hand, as soon as no page is in the way.
+    fn answer_hand(&mut self) {
+        let Some(showing) = self.check_in.proven_hand(self.uptime).cloned() else { return };
+        match self.pages.last() {
+            Some(Page::Turning(turning)) if *turning.person() == showing.person => {
+                self.check_in.answer(&showing);
+                self.take(Ok(turning.on_hand().unwrap_or(Step::Stay)));
+            }
+            // The next person does not wait for a proof that may never come.
+            None | Some(Page::Turning(_)) if self.check_in.answer(&showing) => self.admit(showing.person),
+            _ => {}
         }
-        Ok(Step::Stay)
+    }
+
+    /// What follows a recognised hand: the punch, or first the PIN where the site asks for both.
+    fn admit(&mut self, person: PersonId) {
+        self.pages.clear();
+        self.last_used = self.uptime;
+        self.flash = None;
+        if !self.office.settings().require_pin {
+            return self.take(Ok(Step::Punch(person, Method::Hand)));
+        }
+        match staff::pin_after_hand(&self.office, person.clone()) {
+            Ok(form) => {
+                self.check_in.await_pin(person, self.uptime);
+                self.take(Step::open(form));
+            }
+            Err(error) => self.check_in.fail(person, steps::NOTHING_RECORDED, &error, self.uptime),
+        }
+    }
+
+    /// Anyone can press a key, so the punch is turned only on proof that its owner is there.
+    fn wrong_way(&self) -> Result<Step> {
+        let Some(punch) = self.check_in.greeted_punch() else { return Ok(Step::Stay) };
+        let turning = Turning::new(&self.office, punch.clone())?;
+        let own_hand = self.check_in.proven_hand(self.uptime).filter(|showing| showing.person == punch.person);
+        let at_once = own_hand.and_then(|_| turning.on_hand());
+        Ok(at_once.unwrap_or_else(|| Step::Open(Page::Turning(Box::new(turning)))))
     }
 
     fn idle_limit(&self) -> Duration {
@@ -234,14 +272,14 @@ impl Kiosk {
         }
     }
 
-    fn has_reader(&self) -> bool {
-        !self.office.settings().finger.capture_command.is_empty()
-    }
-
     /// What the [`Watcher`] is to do with frames.
     pub fn task(&self) -> Task {
+        let settings = self.office.settings();
         match self.page() {
-            None => Task::CheckIn { liveness: self.office.settings().liveness },
+            None | Some(Page::Turning(_)) => Task::CheckIn {
+                liveness: settings.liveness,
+                double_punch: settings.double_punch_window().unsigned_abs(),
+            },
             Some(Page::Enrolling(enrolling)) => enrolling.task(),
             Some(_) => Task::Wait,
         }
@@ -277,6 +315,7 @@ impl Kiosk {
     pub fn message(&self) -> Message {
         match self.page() {
             Some(Page::Enrolling(enrolling)) => enrolling.message(&self.view, self.fault.as_ref()),
+            Some(Page::Turning(turning)) => turning.message(self.check_in.instruction(&self.view, self.fault.as_ref())),
             _ => self.check_in.message(&self.view, self.fault.as_ref()),
         }
     }
@@ -290,7 +329,7 @@ impl Kiosk {
             Some(("F1", "Help")),
             Some(("F2", "Use PIN")),
             self.check_in.greeted_punch().map(|_| ("F3", "Wrong way")),
-            self.has_reader().then_some(("F4", "Finger")),
+            self.office.has_reader().then_some(("F4", "Finger")),
             demo,
             Some(("F10", "Operator")),
             (self.mode == Mode::Demo).then_some(("q", "Quit")),

@@ -1,6 +1,6 @@
 //! The pages that need no operator: help, and punching with a PIN or a finger.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Office;
 use super::page::{Form, Step};
@@ -13,7 +13,7 @@ pub fn help(office: &Office) -> Form {
         "Hold your open hand up to the camera, palm forward, so that it fills the corner marks.{movement} You need \
          not press a key: the kiosk knows whether you are coming or going.\n\n\
          F2  or p   Use your id and PIN instead, at any time\n\
-         F3  or w   Turn round the punch on the screen, if it went the wrong way\n\
+         F3  or w   Turn your punch round, if it went the wrong way\n\
          F4  or f   Use a fingerprint, if this desk has a reader\n\
          F10 or o   Operator menu\n\
          Ctrl+C     Quit, with the operator's PIN\n\n\
@@ -37,33 +37,40 @@ pub fn finger() -> Form {
     let id = form.field("Your id", "");
     form.then(move |_, form| {
         let id: PersonId = form.value(id).parse()?;
-        Step::run("Put your finger on the reader", move |office, _| {
-            let prints = fingers::capture(office, None)?;
-            let attempt = match fingers::verify(office, &id, &prints, office.now)? {
-                Verdict::Match { .. } => Attempt::Accepted,
-                Verdict::NoMatch { .. } | Verdict::NotEnrolled => Attempt::Wrong,
-                Verdict::Wait(seconds) => Attempt::Wait(seconds),
-                Verdict::Poor => bail!("the print was too faint; press flat, and try again"),
-            };
-            require(attempt, "wrong id or finger")?;
-            Ok(Step::Punch(id, Method::Finger))
-        })
+        read_finger(id.clone(), "wrong id or finger", Step::Punch(id, Method::Finger))
     })
 }
 
-/// What follows a recognised hand: the punch, or first the PIN where the site asks for both.
-pub fn recognised(office: &Office, id: PersonId) -> Result<Step> {
-    if !office.settings().require_pin {
-        return Ok(Step::Punch(id, Method::Hand));
-    }
+/// Takes `step` if the finger on the reader is this person's.
+pub fn read_finger(id: PersonId, if_wrong: &'static str, step: Step) -> Result<Step> {
+    Step::run("Put your finger on the reader", move |office, _| {
+        let prints = fingers::capture(office, None)?;
+        let attempt = match fingers::verify(office, &id, &prints, office.now)? {
+            Verdict::Match { .. } => Attempt::Accepted,
+            Verdict::NoMatch { .. } | Verdict::NotEnrolled => Attempt::Wrong,
+            Verdict::Wait(seconds) => Attempt::Wait(seconds),
+            Verdict::Poor => bail!("the print was too faint; press flat, and try again"),
+        };
+        require(attempt, if_wrong).map(|()| step)
+    })
+}
+
+/// What follows a recognised hand where the site asks for the PIN as well.
+pub fn pin_after_hand(office: &Office, id: PersonId) -> Result<Form> {
     let person = office.person(&id)?;
-    ensure!(person.has_pin, "this desk needs a PIN as well as a hand; ask the office to set yours");
-    let mut form = Form::new(&person.name, "Now type your PIN.");
+    ensure!(person.has_pin, "this desk needs a PIN as well as a hand, and you have none yet");
+    let form = Form::new(&person.name, "Now type your PIN.");
+    Ok(ask_pin(form, person.id, move || Step::Punch(id.clone(), Method::Hand)))
+}
+
+/// Ends a form with this person's PIN, which leads to `step`.
+pub fn ask_pin(mut form: Form, id: PersonId, step: impl Fn() -> Step + Send + 'static) -> Form {
     let pin = form.secret("Your PIN");
-    Step::open(form.then(move |office, form| {
-        require(office.check_pin(&id, form.value(pin), office.now)?, "wrong PIN")?;
-        Ok(Step::Punch(id.clone(), Method::Hand))
-    }))
+    form.then(move |office, form| {
+        // The id is filled in, so Enter alone would otherwise use up a colleague's tries.
+        let pin = form.given(pin).context("type your PIN first")?;
+        require(office.check_pin(&id, pin, office.now)?, "wrong PIN").map(|()| step())
+    })
 }
 
 pub fn require(attempt: Attempt, if_wrong: &'static str) -> Result<()> {

@@ -7,6 +7,8 @@ use super::page::{Page, Step};
 use super::{Finished, Kiosk, Tone, menu};
 use crate::app::desk::{Method, PersonId, Punched};
 
+pub const NOTHING_RECORDED: &str = "Nothing was recorded.";
+
 impl Kiosk {
     pub(super) fn take(&mut self, step: Result<Step>) {
         if let Err(error) = step.and_then(|step| self.follow(step)) {
@@ -44,7 +46,13 @@ impl Kiosk {
                     method != Method::Pin || !self.must_show_hand(&person)?,
                     "not recorded: this desk needs your hand first, then your PIN"
                 );
-                self.greet(self.office.punch(&person, method, self.office.now));
+                let punched = self.office.punch(&person, method, self.office.now);
+                self.greet(person, punched, NOTHING_RECORDED);
+            }
+            Step::Turn(punch) => {
+                self.pages.clear();
+                let turned = self.office.reverse_punch(punch.number, self.office.now);
+                self.greet(punch.person, turned, "The punch was not turned round.");
             }
             Step::CheckIn => self.pages.clear(),
             Step::Unlock => {
@@ -98,8 +106,11 @@ impl Kiosk {
     }
 
     /// The only way to a greeting, so none is shown before its punch is on disk.
-    pub(super) fn greet(&mut self, punched: Result<Punched>) {
-        self.check_in.greet(punched, &self.office, self.uptime);
+    fn greet(&mut self, person: PersonId, punched: Result<Punched>, otherwise: &str) {
+        match punched {
+            Ok(punched) => self.check_in.greet(punched, &self.office, self.uptime),
+            Err(error) => self.check_in.fail(person, otherwise, &error, self.uptime),
+        }
         self.upkeep.look_again();
     }
 

@@ -6,9 +6,10 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};
 
 use super::look::{self, Look};
-use super::{message, preview};
+use super::{message, pages, preview};
 use crate::biometrics::detect::Hint;
 use crate::timing::{Stage, millis};
+use crate::ui::kiosk::page::Page;
 use crate::ui::kiosk::{Kiosk, Tone, View};
 
 /// Columns below which the camera gives its room to the message.
@@ -26,7 +27,12 @@ pub fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look, area: Rect) {
     let [left, right] = Layout::horizontal([Constraint::Length(left_width), Constraint::Fill(1)]).areas(area);
     let details = u16::from(area.height >= HEIGHT_FOR_DETAILS);
     let [camera, status] = Layout::vertical([Constraint::Fill(1), Constraint::Length(4 * details)]).areas(left);
-    let [saying, times] = Layout::vertical([Constraint::Fill(1), Constraint::Length(6 * details)]).areas(right);
+    let form = match kiosk.page() {
+        Some(Page::Turning(turning)) if !turning.form.fields.is_empty() => Some(&turning.form),
+        _ => None,
+    };
+    let below = form.map_or(6 * details, |form| form.fields.len() as u16 + 2);
+    let [saying, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(below)]).areas(right);
 
     let block = Block::bordered().title(" Camera ");
     if let Some(picture) = &view.preview {
@@ -40,7 +46,10 @@ pub fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look, area: Rect) {
     let block = block.border_style(look::toned(said.tone));
     message::draw(&said, look, block.inner(saying), frame.buffer_mut());
     frame.render_widget(block, saying);
-    stage_times(frame, view, times);
+    match form {
+        Some(form) => pages::form(frame, form, below),
+        None => stage_times(frame, view, below),
+    }
 }
 
 fn hand_status(view: &View) -> Paragraph<'static> {

@@ -74,7 +74,7 @@ fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look) {
     frame.render_widget(Line::from(format!(" {}", text::printable(&kiosk.desk().settings().kiosk_name))).bold(), top);
     frame.render_widget(Line::from(clock).right_aligned().bold(), top);
     match kiosk.page() {
-        None | Some(Page::Enrolling(_)) => camera_view::draw(frame, kiosk, look, body),
+        None | Some(Page::Enrolling(_) | Page::Turning(_)) => camera_view::draw(frame, kiosk, look, body),
         Some(Page::Form(form)) => pages::form(frame, form, body),
         Some(Page::List(list)) => pages::list(frame, list, body),
         Some(Page::Busy(busy)) => pages::busy(frame, busy, body),

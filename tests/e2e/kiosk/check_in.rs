@@ -3,7 +3,6 @@
 use palmclock::app::desk::{Method, Period};
 #[cfg(unix)]
 use palmclock::synthetic::finger::DrawnFinger;
-use palmclock::synthetic::hand::{Pose, empty_scene};
 use serde_json::json;
 
 use super::*;
@@ -50,7 +49,7 @@ fn a_day_of_one_hand_is_one_shift() {
 #[test]
 fn a_hand_that_stays_makes_one_punch_and_one_that_returns_makes_another() {
     let site = office();
-    let (ada, nobody) = (still(&site, ADA), saved(&site, "nobody", [empty_scene(&Pose::default())]));
+    let (ada, nobody) = (still(&site, ADA), nobody(&site));
     let stays =
         format!("{MONDAY}\nshow {ada}\nwait 5m\nshow {nobody} {nobody} {ada}\nkey F1\nwait 5m\nshow {ada}\nwait 1s");
     play(
@@ -94,7 +93,7 @@ fn the_next_in_a_queue_need_not_wait_for_an_empty_frame() {
 fn by_default_only_the_identified_hand_s_own_movement_punches() {
     let site = office_with("");
     enrol(&site, "8", "Bačo Július", BEN);
-    let moving = |seed| saved(&site, &format!("moving{seed}"), DrawnHand::new(seed).spreading(0, 12));
+    let moving = |seed| moving(&site, seed);
     let (photo, ada, ben, stranger) = (still(&site, ADA), moving(ADA), moving(BEN), moving(STRANGER));
     play(
         &site,
@@ -149,7 +148,7 @@ fn a_site_can_ask_for_hand_and_pin() {
 #[test]
 fn where_both_are_asked_a_pin_alone_is_only_for_those_who_cannot_show_a_hand() {
     let site = office_with("require_pin = true");
-    desk(&site).set_pin(&"8".parse().unwrap(), Some("2222")).unwrap();
+    set_pin(&site, &["people", "pin", "8"], "2222");
     let (ada, ben) = (format!("key F2\n{}", fill(["007", "1111"])), format!("key F2\n{}", fill(["8", "2222"])));
     play(&site, &format!("{ada}\nexpect \"your hand first\"\nwait 30s\nabsent first\n{ben}\nexpect \"1 person in\""));
     std::fs::remove_dir_all(site.home().join("keys")).unwrap();
@@ -157,24 +156,15 @@ fn where_both_are_asked_a_pin_alone_is_only_for_those_who_cannot_show_a_hand() {
 }
 
 #[test]
-fn wrong_way_turns_round_only_the_punch_on_the_screen() {
-    let site = office();
-    let turned = format!("{MONDAY}\nshow {}\nexpect \"Wrong way\"\nkey F3\nexpect \"Checked out\"", still(&site, ADA));
-    play(&site, &format!("{turned}\nclear\nwait 10s\nabsent \"Wrong way\"\nkey F3"));
-    let [shift] = &shifts(&site)[..] else { panic!("not one shift") };
-    assert!(shift["in"].is_null() && shift["out"].is_string(), "{shift}");
-}
-
-#[test]
 fn a_badly_held_hand_is_told_what_to_do() {
     let site = office();
-    let far = saved(&site, "far", [DrawnHand::new(ADA).draw(&Pose { distance: 3.2, ..Pose::default() })]);
+    let far = far(&site);
     play(&site, &format!("show {far}\nwait 1s\nexpect \"Come closer\"\nexpect \"0 people in\""));
 }
 
 #[cfg(unix)]
 #[test]
-fn a_finger_enrolled_in_the_menu_punches_only_with_its_own_id() {
+fn a_finger_enrolled_in_the_menu_punches_and_turns_a_punch_only_for_its_owner() {
     let reader = "cp print0.bmp $0 && mv print1.bmp print0.bmp && mv print2.bmp print1.bmp; true";
     let site = office_with(&format!("[finger]\ncapture_command = ['sh', '-c', '{reader}', '{{file}}']"));
     let put = |seed, impression, file: &str| DrawnFinger::new(seed).picture(impression).save(site.path(file)).unwrap();
@@ -187,6 +177,11 @@ fn a_finger_enrolled_in_the_menu_punches_only_with_its_own_id() {
         play(&site, &format!("key F4\n{}\nexpect \"{answer}\"", fill([id])));
     }
     assert_eq!(methods(&site), [Method::Finger]);
+    for (seed, answer) in [(2, "Wrong finger"), (1, "Checked out")] {
+        put(1, 3, "print0.bmp");
+        put(seed, 4, "print1.bmp");
+        play(&site, &format!("key F4\n{}\nkey F3 F4\nexpect \"{answer}\"", fill(["8"])));
+    }
 }
 
 #[test]

@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn sql(site: &Site, statement: &str) {
-    rusqlite::Connection::open(Home::at(&site.home()).database()).unwrap().execute_batch(statement).unwrap();
-}
-
 #[test]
 fn without_its_key_the_kiosk_says_so_and_takes_pins() {
     let site = office();
@@ -28,11 +24,7 @@ fn a_damaged_record_is_reported_and_the_others_check_in() {
 fn a_punch_that_cannot_be_saved_gets_no_greeting() {
     let site = office();
     enrol(&site, "8", "Bačo Július", BEN);
-    sql(
-        &site,
-        "CREATE TRIGGER refuse BEFORE INSERT ON punches WHEN new.person = '007' \
-         BEGIN SELECT raise(ABORT, 'no room'); END",
-    );
+    refuse_punches_of_ada(&site);
     let failed = "expect \"Nothing was recorded\"\nexpect \"room\"\nabsent \"Checked in\"\nabsent \"Wrong way\"";
     play(
         &site,

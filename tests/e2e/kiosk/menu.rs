@@ -1,6 +1,5 @@
 //! The operator menu, page by page.
 
-use palmclock::synthetic::hand::Pose;
 use serde_json::json;
 
 use super::*;
@@ -12,13 +11,6 @@ fn hands(site: &Site) -> Vec<Value> {
 /// The steps that open a row of a person's page.
 fn of_person(id: &str, row: &str) -> String {
     format!("{UNLOCK}\n{}\n{}\n{}", open("people"), open(id), open(row))
-}
-
-/// The steps that show five different poses, of these hands in turn.
-fn pose_for_enrolment(site: &Site, seeds: [u64; 5]) -> String {
-    let pictures =
-        saved(site, "pose", seeds.into_iter().zip(1..).map(|(seed, pose)| DrawnHand::new(seed).picture(pose)));
-    pictures.split(' ').map(|picture| format!("show {picture}\nwait 0.5s\n")).collect()
 }
 
 const YES: &str = "key y Enter";
@@ -39,7 +31,7 @@ fn only_an_empty_store_takes_its_first_pin_from_the_screen() {
     let site = Site::new();
     site.run(["people", "add", "1", "--name", "Ada"]).exits(0);
     play(&site, &format!("key F10\nexpect \"palmclock pin\"\n{}", fill(["4321", "4321"])));
-    assert!(!desk(&site).has_operator_pin().unwrap());
+    play(&site, "key F10\nexpect \"No operator PIN yet\"");
 }
 
 #[test]

@@ -6,11 +6,13 @@ mod menu;
 mod scripts;
 #[cfg(unix)]
 pub mod terminal;
+mod visits;
+mod wrong_way;
 
 use palmclock::app::desk::{Actor, Desk};
 use palmclock::app::home::Home;
 use palmclock::imaging::Picture;
-use palmclock::synthetic::hand::{self, DrawnHand};
+use palmclock::synthetic::hand::{self, DrawnHand, Pose, empty_scene};
 use serde_json::Value;
 
 use crate::support::{Output, Site};
@@ -31,11 +33,27 @@ fn office() -> Site {
 pub fn office_with(settings: &str) -> Site {
     let site = Site::with_settings(settings);
     enrol(&site, "007", "Ada Lovelace", ADA);
-    let desk = desk(&site);
-    desk.add_person(&"8".parse().unwrap(), "Bačo Július").unwrap();
-    desk.set_operator_pin("4321").unwrap();
-    desk.set_pin(&"007".parse().unwrap(), Some("1111")).unwrap();
+    site.run(["people", "add", "8", "--name", "Bačo Július"]).exits(0);
+    set_pin(&site, &["pin"], "4321");
+    set_pin(&site, &["people", "pin", "007"], "1111");
     site
+}
+
+fn set_pin(site: &Site, command: &[&str], pin: &str) {
+    site.write("pin.txt", pin);
+    Output::of(site.command().args(command).stdin(std::fs::File::open(site.path("pin.txt")).unwrap())).exits(0);
+}
+
+fn sql(site: &Site, statement: &str) {
+    rusqlite::Connection::open(Home::at(&site.home()).database()).unwrap().execute_batch(statement).unwrap();
+}
+
+fn refuse_punches_of_ada(site: &Site) {
+    sql(
+        site,
+        "CREATE TRIGGER refuse BEFORE INSERT ON punches WHEN new.person = '007' \
+         BEGIN SELECT raise(ABORT, 'no room'); END",
+    );
 }
 
 fn desk(site: &Site) -> Desk {
@@ -63,6 +81,28 @@ fn still(site: &Site, seed: u64) -> String {
     saved(site, &format!("still{seed}"), [DrawnHand::new(seed).picture(0)])
 }
 
+/// Frames of the hand as it spreads its fingers.
+fn moving(site: &Site, seed: u64) -> String {
+    saved(site, &format!("moving{seed}"), DrawnHand::new(seed).spreading(0, 12))
+}
+
+/// A hand that is too far away to use.
+fn far(site: &Site) -> String {
+    saved(site, "far", [DrawnHand::new(STRANGER).draw(&Pose { distance: 3.2, ..Pose::default() })])
+}
+
+fn nobody(site: &Site) -> String {
+    saved(site, "nobody", [empty_scene(&Pose::default())])
+}
+
+/// The steps that show five different poses, of these hands in turn.
+fn pose_for_enrolment(site: &Site, seeds: [u64; 5]) -> String {
+    let name = format!("pose{}", seeds[0]);
+    let pictures =
+        saved(site, &name, seeds.into_iter().zip(1..).map(|(seed, pose)| DrawnHand::new(seed).picture(pose)));
+    pictures.split(' ').map(|picture| format!("show {picture}\nwait 0.5s\n")).collect()
+}
+
 fn script(site: &Site, text: &str) -> Output {
     site.write("test.script", text);
     site.run(["script", "test.script"])
@@ -81,6 +121,17 @@ fn open(name: &str) -> String {
 /// The steps that fill in a form, field by field, and send it.
 fn fill<const N: usize>(values: [&str; N]) -> String {
     values.map(|value| format!("key Ctrl+U\ntype \"{value}\"\nkey Enter")).join("\n")
+}
+
+/// The punches that count, each such as "007 in", by person and then by time.
+fn punches(site: &Site) -> Vec<String> {
+    let mut shifts = shifts(site);
+    shifts.sort_by_key(|shift| shift["person"].to_string());
+    let punches = shifts.iter().flat_map(|shift| {
+        let ways = ["in", "out"].into_iter().filter(|way| shift[way].is_string());
+        ways.map(|way| format!("{} {way}", shift["person"].as_str().unwrap()))
+    });
+    punches.collect()
 }
 
 pub fn shifts(site: &Site) -> Vec<Value> {

@@ -42,7 +42,7 @@ pub fn page(person: &Person) -> List {
     List::new(format!("Person {id}"), &[], move |office| {
         let person = office.person(&id)?;
         let enrolled = person.hands + person.fingers > 0;
-        let reader = !office.settings().finger.capture_command.is_empty();
+        let reader = office.has_reader();
         let choices: [(bool, &str, &str, Choice); _] = [
             (person.active, "Enrol a hand", "", |office, person| Step::open(enrol::hand(office, person)?)),
             (person.active && reader, "Enrol a finger", "", |office, person| {

@@ -128,7 +128,7 @@ impl Form {
         }
     }
 
-    pub(super) fn press(&mut self, key: Key, office: &mut Office) -> Result<Step> {
+    pub(in crate::ui::kiosk) fn press(&mut self, key: Key, office: &mut Office) -> Result<Step> {
         let last = self.fields.len().saturating_sub(1);
         let scroll = self.scroll.get();
         match key {

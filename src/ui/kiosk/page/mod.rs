@@ -10,8 +10,9 @@ use anyhow::Result;
 
 use super::enrolling::Enrolling;
 use super::job::{Busy, Job, Work};
+use super::turning::Turning;
 use super::{Ending, Key, Office};
-use crate::app::desk::{Method, PersonId};
+use crate::app::desk::{Method, PersonId, Punch};
 
 /// Lines that PageUp and PageDown move by; less than the smallest screen shows.
 const PAGE_LINES: usize = 10;
@@ -24,6 +25,7 @@ pub enum Page {
     List(List),
     Busy(Busy),
     Enrolling(Enrolling),
+    Turning(Box<Turning>),
 }
 
 /// What a page wants to happen next.
@@ -39,6 +41,8 @@ pub enum Step {
     Run(Job),
     /// Record a punch for a person who has proved who they are.
     Punch(PersonId, Method),
+    /// Turn a punch round, for its owner who has proved who they are.
+    Turn(Punch),
     /// Close every page.
     CheckIn,
     /// Close every page and open the operator menu.
@@ -87,6 +91,7 @@ impl Page {
             Page::List(list) => list.press(key, office),
             Page::Busy(_) => Ok(if key == Key::Esc { Step::Back } else { Step::Stay }),
             Page::Enrolling(enrolling) => Ok(enrolling.press(key)),
+            Page::Turning(turning) => turning.press(key, office),
         }
     }
 
@@ -96,6 +101,7 @@ impl Page {
             Page::List(list) => list.keys(),
             Page::Busy(_) => vec![("Esc", "Stop waiting")],
             Page::Enrolling(enrolling) => enrolling.keys(),
+            Page::Turning(turning) => turning.keys(),
         }
     }
 }

@@ -9,6 +9,7 @@ mod visit;
 
 pub use enrolment::{FRAMES_TO_ENROL, Stage};
 pub use preview::Preview;
+pub use visit::{Presence, Showing};
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,7 +28,7 @@ use crate::timing::Timings;
 use enrolment::Enrolment;
 use judge::Judge;
 use sight::Sight;
-use visit::Visit;
+use visit::{Moment, Visit};
 
 /// Fifteen frames a second, while anything is happening.
 pub const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / 15);
@@ -37,15 +38,18 @@ const RESTING_INTERVAL: Duration = Duration::from_millis(250);
 const GONE: Duration = Duration::from_millis(700);
 /// So has one that is no use for this long. Otherwise a coat that looks like a hand would hold a visit open all day.
 const USELESS: Duration = Duration::from_secs(10);
+/// No gap between frames that is shorter than this ends a visit, since a busy machine makes such gaps.
+const HICCUP: Duration = Duration::from_secs(2);
 /// How often a key that could not be read is tried again, and a newly installed model is looked for.
 const RETRY: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Task {
-    /// Only notice whether the hand leaves.
+    /// Only notice whether the hand stays or leaves.
     Wait,
     CheckIn {
         liveness: bool,
+        double_punch: Duration,
     },
     Enrol {
         person: PersonId,
@@ -60,10 +64,8 @@ pub enum Finding {
     Searching,
     /// The hand is known, but has not moved as only a real one can.
     Still,
-    /// Found once in a visit.
-    Recognised(PersonId),
-    /// The hand that was recognised is still there.
-    Served,
+    /// Repeated until the visit ends, so that none is lost with a report that comes at the wrong moment.
+    Recognised(Showing),
     Unknown,
     Mixed,
     /// The stored hands cannot be read.
@@ -100,6 +102,9 @@ pub struct Watcher {
     visit: Visit,
     liveness: Liveness,
     enrolment: Option<Enrolment>,
+    /// As of the last task that gave it.
+    double_punch: Duration,
+    last_frame: Duration,
     absent_since: Option<Duration>,
     useless_since: Option<Duration>,
     last_search: (Timings, Option<(usize, usize)>),
@@ -110,6 +115,8 @@ impl Watcher {
         Watcher {
             sight: Sight::default(),
             recognizer: Recognizer::open(&desk),
+            double_punch: desk.settings().double_punch_window().unsigned_abs(),
+            last_frame: Duration::ZERO,
             desk,
             next_retry: Duration::ZERO,
             visit: Visit::default(),
@@ -124,11 +131,10 @@ impl Watcher {
     /// Takes one frame, or with `None` a scene that is known to be empty. `timings` holds what it took to load.
     pub fn look(&mut self, frame: Option<&Arc<Picture>>, timings: Timings, task: Task, at: Duration) -> Report {
         self.follow(&task, at);
-        let finding = surviving(|| self.judge(frame, timings, &task, at)).unwrap_or_else(|error| {
+        if let Err(error) = surviving(|| self.judge(frame, timings, &task, at)) {
             (self.recognizer, self.next_retry) = (Err(error), at + RETRY);
             self.interrupt();
-            None
-        });
+        }
         if let (Some(enrolment), Err(error)) = (&mut self.enrolment, &self.recognizer)
             && enrolment.is_open()
         {
@@ -139,7 +145,7 @@ impl Watcher {
         let (timings, tried) = self.last_search;
         let view =
             View { preview: self.sight.preview().cloned(), sighting: self.sight.sighting.clone(), timings, tried };
-        Report { finding: finding.unwrap_or_else(|| self.finding()), task, view, troubles: self.troubles(), refused }
+        Report { finding: self.finding(), task, view, troubles: self.troubles(), refused }
     }
 
     /// How long after a frame the next is wanted.
@@ -168,52 +174,55 @@ impl Watcher {
                 let _ = self.desk.reload_settings();
                 self.enrolment = Some(Enrolment::new(person.clone(), *attempt, at));
             }
-            Task::CheckIn { .. } | Task::Wait => self.enrolment = None,
+            Task::CheckIn { double_punch, .. } => (self.enrolment, self.double_punch) = (None, *double_punch),
+            Task::Wait => self.enrolment = None,
         }
     }
 
-    /// Gives a finding only if it is news that [`Watcher::finding`] will not repeat.
-    fn judge(
-        &mut self,
-        frame: Option<&Arc<Picture>>,
-        mut timings: Timings,
-        task: &Task,
-        at: Duration,
-    ) -> Result<Option<Finding>> {
+    fn judge(&mut self, frame: Option<&Arc<Picture>>, mut timings: Timings, task: &Task, at: Duration) -> Result<()> {
+        // Nobody can say that a hand stayed while no frames came.
+        if at.saturating_sub(std::mem::replace(&mut self.last_frame, at)) > self.double_punch.max(HICCUP) {
+            self.end_visit();
+        }
         let Some(frame) = frame else {
             self.sight.clear();
             self.end_visit();
-            return Ok(None);
+            return Ok(());
         };
         let engaged = self.is_engaged() && *task != Task::Wait;
         if !self.sight.look(frame, engaged, at, &mut timings) {
-            return Ok(None);
+            self.visit.carry_on(at);
+            return Ok(());
         }
+        self.visit.lose_sight();
         self.notice_leaving(at);
         let sighting = &self.sight.sighting;
-        let (Some(hand), Ok(recognizer)) = (&sighting.hand, &mut self.recognizer) else { return Ok(None) };
+        let (Some(hand), Ok(recognizer)) = (&sighting.hand, &mut self.recognizer) else { return Ok(()) };
         let moved = match task {
-            Task::CheckIn { liveness: true } => self.liveness.observe(frame, hand, at) == Progress::Moved,
-            _ => true,
+            Task::CheckIn { liveness: true, .. } => self.liveness.observe(frame, hand, at) == Progress::Moved,
+            Task::CheckIn { liveness: false, .. } => true,
+            Task::Wait | Task::Enrol { .. } => false,
         };
         let purpose = match (task, &self.enrolment) {
-            (Task::Wait, _) => return Ok(None),
+            (Task::Wait, _) if !self.visit.has_served() => return Ok(()),
             (_, Some(Enrolment { stage: Stage::Taking(_), .. })) => Purpose::Enrol,
             _ => Purpose::Identify,
         };
         let (palm, reading) = (hand.palm, Reading::of(frame, sighting.clone(), purpose, &mut timings));
         // The features show what the finder cannot, such as lines too faint to use.
         self.sight.sighting.flaw = reading.flaw.or(reading.sample.as_ref().err().copied());
-        let Ok(sample) = reading.sample else { return Ok(None) };
+        let Ok(sample) = reading.sample else { return Ok(()) };
         let mut judge = Judge { desk: &self.desk, recognizer, sample, timings, tried: None };
-        let finding = match &mut self.enrolment {
-            Some(enrolment) => enrolment.judge(&mut judge, palm, at).map(|()| None)?,
-            None => self.visit.judge(&mut judge, moved, at)?.map(Finding::Recognised),
-        };
+        let now = Moment { at, moved, double_punch: self.double_punch };
+        match (&mut self.enrolment, task) {
+            (Some(enrolment), _) => enrolment.judge(&mut judge, palm, at)?,
+            (None, Task::Wait) => drop(self.visit.follow_served(&mut judge, now)?),
+            (None, _) => self.visit.judge(&mut judge, now)?,
+        }
         if judge.tried.is_some() {
             self.last_search = (judge.timings, judge.tried);
         }
-        Ok(finding)
+        Ok(())
     }
 
     fn notice_leaving(&mut self, at: Duration) {

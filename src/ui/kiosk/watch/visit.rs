@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Finding;
 use super::judge::Judge;
+use super::{Finding, GONE, USELESS};
 use crate::app::desk::PersonId;
 use crate::app::recognizer::Known;
 use crate::biometrics::palm::search::SEARCHES_PER_VISIT;
@@ -17,6 +17,26 @@ const SEARCH_SPACING: Duration = Duration::from_millis(250);
 /// How long a hand that has punched may fail to match its record before it is taken for the next person's.
 const DOUBT: Duration = Duration::from_millis(400);
 
+/// A hand that has been recognised, for as long as its visit lasts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Showing {
+    pub person: PersonId,
+    /// When it was recognised, which tells one showing from the next.
+    pub since: Duration,
+    pub presence: Presence,
+}
+
+/// What the latest frame shows of a recognised hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// Nothing that matches its record.
+    Lost,
+    /// It matches again, but was lost for long enough to be swapped for a photo, and has not moved since.
+    Still,
+    /// It matches, and has been in view since it moved.
+    Proven,
+}
+
 #[derive(Default)]
 pub struct Visit {
     searches: usize,
@@ -25,45 +45,85 @@ pub struct Visit {
     known: Option<Known>,
     /// Two people were identified before either had punched.
     mixed: bool,
-    /// Who has punched, with no empty frame since.
-    served: Option<Known>,
+    served: Option<Served>,
     doubted_since: Option<Duration>,
 }
 
+/// The hand that was recognised, with no empty frame since.
+struct Served {
+    known: Known,
+    since: Duration,
+    last_seen: Duration,
+    in_view: bool,
+    moved: bool,
+}
+
+/// The circumstances of a usable frame.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub at: Duration,
+    /// This very frame shows a palm that has made a natural movement, or none is asked for.
+    pub moved: bool,
+    pub double_punch: Duration,
+}
+
 impl Visit {
-    /// Judges a usable frame, and gives the person if they are now to punch. `moved` says that this very frame shows a palm
-    /// that has made a natural movement.
-    pub fn judge(&mut self, judge: &mut Judge, moved: bool, at: Duration) -> Result<Option<PersonId>> {
-        if self.mixed || self.is_still_served(judge, at)? {
-            return Ok(None);
+    pub fn judge(&mut self, judge: &mut Judge, now: Moment) -> Result<()> {
+        if self.mixed || self.follow_served(judge, now)? {
+            return Ok(());
+        }
+        if self.served.is_some() && now.at - *self.doubted_since.get_or_insert(now.at) < DOUBT {
+            return Ok(());
         }
         let confirmed = match &self.known {
             Some(known) if judge.verify(known.record)? => Some(known.clone()),
-            _ => self.search(judge, at)?,
+            _ => self.search(judge, now.at)?,
         };
-        let Some(found) = confirmed else { return Ok(None) };
-        let is_found = |other: &Known| other.person == found.person;
-        if self.served.as_ref().is_some_and(is_found) {
-            *self = Visit { served: Some(found), ..Visit::default() };
-        } else if !self.known.as_ref().is_none_or(is_found) {
+        let Some(found) = confirmed else { return Ok(()) };
+        if self.served.as_ref().is_some_and(|served| served.known.person == found.person) {
+            self.find_again(found, now);
+        } else if self.known.as_ref().is_some_and(|known| known.person != found.person) {
             self.mixed = true;
-        } else if moved {
-            let person = found.person.clone();
-            *self = Visit { served: Some(found), ..Visit::default() };
-            return Ok(Some(person));
+        } else if now.moved {
+            let served = Served { known: found, since: now.at, last_seen: now.at, in_view: true, moved: true };
+            *self = Visit { served: Some(served), ..Visit::default() };
         } else {
             self.known = Some(found);
         }
-        Ok(None)
+        Ok(())
     }
 
-    fn is_still_served(&mut self, judge: &mut Judge, at: Duration) -> Result<bool> {
-        let Some(served) = &self.served else { return Ok(false) };
-        if self.known.is_none() && judge.verify(served.record)? {
-            *self = Visit { served: self.served.take(), ..Visit::default() };
-            return Ok(true);
+    /// Says whether the frame shows the hand that was recognised. It searches for nobody else.
+    pub fn follow_served(&mut self, judge: &mut Judge, now: Moment) -> Result<bool> {
+        match &self.served {
+            Some(Served { known, .. }) if self.known.is_none() && judge.verify(known.record)? => {
+                self.find_again(known.clone(), now);
+                Ok(self.served.is_some())
+            }
+            _ => Ok(false),
         }
-        Ok(at - *self.doubted_since.get_or_insert(at) < DOUBT)
+    }
+
+    /// A hand that was away for longer than the double-punch window has come back for another punch, whatever kept the
+    /// visit open in the meantime. However short that window, a moment's bad pose is not an absence.
+    fn find_again(&mut self, known: Known, now: Moment) {
+        let served = self.served.take().and_then(|served| {
+            let away = now.at.saturating_sub(served.last_seen);
+            let moved = now.moved || served.moved && away < GONE;
+            let stays = away <= now.double_punch.max(USELESS);
+            stays.then_some(Served { known, last_seen: now.at, in_view: true, moved, ..served })
+        });
+        *self = Visit { served, ..Visit::default() };
+    }
+
+    /// The scene is as it was in the last frame that was judged.
+    pub fn carry_on(&mut self, at: Duration) {
+        self.served.iter_mut().filter(|served| served.in_view).for_each(|served| served.last_seen = at);
+    }
+
+    /// The recognised hand no longer counts as in view, until a frame matches it again.
+    pub fn lose_sight(&mut self) {
+        self.served.iter_mut().for_each(|served| served.in_view = false);
     }
 
     /// The threshold for a match allows for [`SEARCHES_PER_VISIT`] searches and no more.
@@ -78,6 +138,10 @@ impl Visit {
         judge.identify()
     }
 
+    pub fn has_served(&self) -> bool {
+        self.served.is_some()
+    }
+
     fn is_spent(&self) -> bool {
         self.searches >= SEARCHES_PER_VISIT
     }
@@ -87,7 +151,11 @@ impl Visit {
             Visit { mixed: true, .. } => Finding::Mixed,
             Visit { known: Some(_), .. } if !self.is_spent() => Finding::Still,
             _ if self.searches >= EAGER_SEARCHES => Finding::Unknown,
-            Visit { served: Some(_), .. } => Finding::Served,
+            Visit { served: Some(served), .. } => Finding::Recognised(Showing {
+                person: served.known.person.clone(),
+                since: served.since,
+                presence: served.presence(),
+            }),
             Visit { searches: 0, .. } => Finding::Nothing,
             _ => Finding::Searching,
         }
@@ -95,7 +163,7 @@ impl Visit {
 
     /// Whether more frames of the same scene could change anything.
     pub fn is_open(&self) -> bool {
-        let served = self.served.is_some() && self.doubted_since.is_none();
+        let served = self.served.as_ref().is_some_and(|served| served.presence() == Presence::Proven);
         !(served || self.mixed || self.is_spent() && self.known.is_none())
     }
 
@@ -103,5 +171,16 @@ impl Visit {
     /// camera that comes back may still be showing them.
     pub fn interrupt(&mut self) {
         self.known = None;
+        self.lose_sight();
+    }
+}
+
+impl Served {
+    fn presence(&self) -> Presence {
+        match (self.in_view, self.moved) {
+            (false, _) => Presence::Lost,
+            (true, false) => Presence::Still,
+            (true, true) => Presence::Proven,
+        }
     }
 }
