@@ -52,13 +52,15 @@ impl Enrolling {
     }
 
     pub(super) fn message(&self, view: &View, fault: Option<&Fault>) -> Message {
-        let hint = view.sighting.enrolment_hint();
+        // A scene that is known to be empty was never looked at, so it has no hint of its own.
+        let or_no_hand = |hint: Option<Hint>| hint.or(view.sighting.hand.is_none().then_some(Hint::NoHand));
+        let hint = or_no_hand(view.sighting.enrolment_hint());
         let said = match (&self.stage, fault) {
             (Stage::Passed, _) => Message::new(Tone::Good, "Enrolled", "Enrolled, and recognised in the test."),
             (Stage::Refused(why), _) => Message::new(Tone::Bad, "Not enrolled", sentence(why)),
             (_, Some(fault)) => Message::of_fault(fault),
             (Stage::Away, _) => Message::new(Tone::Ask, "Take hand away", "Now take your hand away."),
-            (Stage::Testing, _) => match view.sighting.hint {
+            (Stage::Testing, _) => match or_no_hand(view.sighting.hint) {
                 Some(Hint::NoHand) => Message::new(Tone::Ask, "Show it again", "Show the same hand again, as a test."),
                 Some(hint) => Message::of_hint(hint),
                 None => Message::new(Tone::Ask, "Hold still", "Testing."),

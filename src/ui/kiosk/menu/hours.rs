@@ -84,7 +84,7 @@ pub fn add_punch(person: &Person, missing: Option<(Direction, Date)>) -> Form {
     let id = person.id.clone();
     let (text, time) = match missing {
         Some((_, day)) => ("Add the time, such as 17:30.", format!("{day} ")),
-        None => ("Leave the time empty for now, or type one such as 08:30.", String::new()),
+        None => ("Type a time such as 08:30, or leave it empty to punch now.", String::new()),
     };
     let mut form = Form::new(format!("Add a punch for {}", person.name), text);
     let (time, reason) = (form.field("Time", time), form.field("Reason", ""));

@@ -98,7 +98,8 @@ fn rotate() -> Form {
 /// For one person, or with `None` for everyone.
 pub fn reissue(person: Option<PersonId>) -> Form {
     let text = "Each hand gets a new mask and hash at its next check-in. Nobody has to enrol again.";
-    Form::new("Reissue", text).confirm("Reissue?", move |office, _| {
+    let title = person.as_ref().map_or("Reissue every hand".to_owned(), |id| format!("Reissue the hands of {id}"));
+    Form::new(title, text).confirm("Reissue?", move |office, _| {
         let hands = vault::reissue(office, person.as_ref())?;
         Step::done(format!("{} will be renewed", counted(hands as u64, "hand", "hands")))
     })
