@@ -19,7 +19,7 @@ const RESULT_STAYS: Duration = Duration::from_secs(6);
 const FRESH: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct CheckIn {
+pub(super) struct CheckIn {
     finding: Finding,
     found_at: Duration,
     result: Option<Outcome>,

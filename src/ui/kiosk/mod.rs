@@ -10,7 +10,7 @@ mod key;
 mod lock;
 mod menu;
 mod message;
-pub mod page;
+pub(super) mod page;
 mod setup;
 mod staff;
 mod steps;
@@ -18,11 +18,11 @@ mod turning;
 mod upkeep;
 mod watch;
 
-pub use job::{Busy, Finished, Job};
-pub use key::Key;
+pub(super) use job::{Busy, Finished, Job};
+pub(super) use key::Key;
 pub use lock::Lock;
-pub use message::{Message, Tone};
-pub use watch::{FRAME_INTERVAL, Preview, Stage, Task, View, Watcher};
+pub(super) use message::{Message, Tone};
+pub(super) use watch::{FRAME_INTERVAL, Preview, Stage, Task, View, Watcher};
 
 use std::ops::Deref;
 use std::time::Duration;
@@ -44,7 +44,7 @@ const STAFF_IDLE: Duration = Duration::from_secs(20);
 /// Time enough to find a pen and copy a recovery key.
 const PATIENT_IDLE: Duration = Duration::from_secs(300);
 
-pub enum Event {
+pub(super) enum Event {
     /// Only time has passed.
     Tick,
     Key(Key),
@@ -54,7 +54,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Now {
+pub(super) struct Now {
     /// What punches record. It may jump.
     pub clock: Timestamp,
     /// What timeouts go by. It never does.
@@ -62,21 +62,21 @@ pub struct Now {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub(super) enum Mode {
     Live,
     Demo,
     Script,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub(super) enum Ending {
     Quit,
     /// Run the demo, then the kiosk again.
     Demo,
 }
 
 /// The desk at a moment: all that a page needs.
-pub struct Office {
+pub(super) struct Office {
     desk: Desk,
     now: Timestamp,
 }
@@ -95,7 +95,7 @@ impl Deref for Office {
     }
 }
 
-pub struct Kiosk {
+pub(super) struct Kiosk {
     office: Office,
     mode: Mode,
     uptime: Duration,

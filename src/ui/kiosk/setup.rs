@@ -8,18 +8,18 @@ use super::{Mode, Office, menu};
 use crate::app::desk::Desk;
 use crate::app::model::{self, Source};
 
-pub const PIN_BY_COMMAND: &str = "This store already holds people, so its first operator PIN is not taken from \
+pub(super) const PIN_BY_COMMAND: &str = "This store already holds people, so its first operator PIN is not taken from \
     whoever stands at the screen. Quit with Ctrl+C, or use another terminal, and run:\n\n    palmclock pin";
 
-pub const ABOUT_THE_MODEL: &str = "Google's hand model (8 MB, Apache-2.0) finds a hand in front of any background. \
+pub(super) const ABOUT_THE_MODEL: &str = "Google's hand model (8 MB, Apache-2.0) finds a hand in front of any background. \
     Without it, hands need a plain one. It runs on this machine, and no picture is sent anywhere.";
 
 /// With people in the store, there is something to guard before there is a PIN, and the screen may not set one.
-pub fn is_due(desk: &Desk) -> Result<bool> {
+pub(super) fn is_due(desk: &Desk) -> Result<bool> {
     Ok(!desk.has_operator_pin()? && !desk.has_people()?)
 }
 
-pub fn first_page(mode: Mode) -> Form {
+pub(super) fn first_page(mode: Mode) -> Form {
     let text = "Choose the operator PIN. It guards the menu in which you enrol people and correct and export hours, \
                 and it is needed to quit.";
     let form = menu::new_pin_form("Welcome to palmclock", text, move |office, pin| {
@@ -60,11 +60,11 @@ fn offer_model() -> Form {
     })
 }
 
-pub fn wants_model(desk: &Desk) -> bool {
+pub(super) fn wants_model(desk: &Desk) -> bool {
     desk.settings().download_model && !model::is_installed(desk.home()) && !Source::from_env().is_off()
 }
 
-pub fn download_model() -> Job {
+pub(super) fn download_model() -> Job {
     Job::new("Downloading the hand model", |office, progress| {
         let report = |done, total: Option<u64>| progress.set(done, total.unwrap_or(model::DOWNLOAD_BYTES));
         model::download(office.home(), &Source::from_env(), report)?;

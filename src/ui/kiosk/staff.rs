@@ -7,7 +7,7 @@ use super::page::{Form, Step};
 use crate::app::desk::{Attempt, Method, PersonId};
 use crate::app::fingers::{self, Verdict};
 
-pub fn help(office: &Office) -> Form {
+pub(super) fn help(office: &Office) -> Form {
     let movement = if office.settings().liveness { " Close your fingers and spread them again." } else { "" };
     let text = format!(
         "Hold your open hand up to the camera, palm forward, so that it fills the corner marks.{movement} You need \
@@ -22,7 +22,7 @@ pub fn help(office: &Office) -> Form {
     Form::new("Help", text)
 }
 
-pub fn pin() -> Form {
+pub(super) fn pin() -> Form {
     let mut form = Form::new("Use your PIN", "");
     let (id, pin) = (form.field("Your id", ""), form.secret("Your PIN"));
     form.then(move |office, form| {
@@ -32,7 +32,7 @@ pub fn pin() -> Form {
     })
 }
 
-pub fn finger() -> Form {
+pub(super) fn finger() -> Form {
     let mut form = Form::new("Use your finger", "");
     let id = form.field("Your id", "");
     form.then(move |_, form| {
@@ -42,7 +42,7 @@ pub fn finger() -> Form {
 }
 
 /// Takes `step` if the finger on the reader is this person's.
-pub fn read_finger(id: PersonId, if_wrong: &'static str, step: Step) -> Result<Step> {
+pub(super) fn read_finger(id: PersonId, if_wrong: &'static str, step: Step) -> Result<Step> {
     Step::run("Put your finger on the reader", move |office, _| {
         let prints = fingers::capture(office, None)?;
         let attempt = match fingers::verify(office, &id, &prints, office.now)? {
@@ -56,7 +56,7 @@ pub fn read_finger(id: PersonId, if_wrong: &'static str, step: Step) -> Result<S
 }
 
 /// What follows a recognised hand where the site asks for the PIN as well.
-pub fn pin_after_hand(office: &Office, id: PersonId) -> Result<Form> {
+pub(super) fn pin_after_hand(office: &Office, id: PersonId) -> Result<Form> {
     let person = office.person(&id)?;
     ensure!(person.has_pin, "this desk needs a PIN as well as a hand, and you have none yet");
     let form = Form::new(&person.name, "Now type your PIN.");
@@ -64,7 +64,7 @@ pub fn pin_after_hand(office: &Office, id: PersonId) -> Result<Form> {
 }
 
 /// Ends a form with this person's PIN, which leads to `step`.
-pub fn ask_pin(mut form: Form, id: PersonId, step: impl Fn() -> Step + Send + 'static) -> Form {
+pub(super) fn ask_pin(mut form: Form, id: PersonId, step: impl Fn() -> Step + Send + 'static) -> Form {
     let pin = form.secret("Your PIN");
     form.then(move |office, form| {
         // The id is filled in, so Enter alone would otherwise use up a colleague's tries.
@@ -73,7 +73,7 @@ pub fn ask_pin(mut form: Form, id: PersonId, step: impl Fn() -> Step + Send + 's
     })
 }
 
-pub fn require(attempt: Attempt, if_wrong: &'static str) -> Result<()> {
+pub(super) fn require(attempt: Attempt, if_wrong: &'static str) -> Result<()> {
     match attempt {
         Attempt::Accepted => Ok(()),
         Attempt::Wrong => bail!(if_wrong),

@@ -7,7 +7,7 @@ use super::page::{Page, Step};
 use super::{Finished, Kiosk, Tone, menu};
 use crate::app::desk::{Method, PersonId, Punched};
 
-pub const NOTHING_RECORDED: &str = "Nothing was recorded.";
+pub(super) const NOTHING_RECORDED: &str = "Nothing was recorded.";
 
 impl Kiosk {
     pub(super) fn take(&mut self, step: Result<Step>) {

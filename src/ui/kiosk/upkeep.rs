@@ -17,7 +17,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(5);
 const CHORES_EVERY: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Default)]
-pub struct Upkeep {
+pub(super) struct Upkeep {
     /// From the watcher.
     pub watching: Vec<String>,
     next_look: Duration,

@@ -21,7 +21,7 @@ const HEIGHT_FOR_BORDER: u16 = 6;
 /// Ten large letters, as in "recognised", and a border.
 const MESSAGE_WIDTH: u16 = 42;
 
-pub fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look, area: Rect) {
+pub(super) fn draw(frame: &mut Frame, kiosk: &Kiosk, look: Look, area: Rect) {
     let view = kiosk.view();
     let left_width = if area.width < WIDTH_FOR_CAMERA { 0 } else { (area.width / 2).min(area.width - MESSAGE_WIDTH) };
     let [left, right] = Layout::horizontal([Constraint::Length(left_width), Constraint::Fill(1)]).areas(area);

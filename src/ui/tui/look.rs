@@ -6,17 +6,17 @@ use ratatui::symbols::Marker;
 
 use crate::ui::kiosk::Tone;
 
-pub const GUIDE: Color = Color::White;
-pub const OUTLINE: Color = Color::LightGreen;
-pub const PALM: Color = Color::LightCyan;
-pub const TIPS: Color = Color::LightYellow;
-pub const WEBS: Color = Color::LightMagenta;
+pub(super) const GUIDE: Color = Color::White;
+pub(super) const OUTLINE: Color = Color::LightGreen;
+pub(super) const PALM: Color = Color::LightCyan;
+pub(super) const TIPS: Color = Color::LightYellow;
+pub(super) const WEBS: Color = Color::LightMagenta;
 
 /// Levels of 255 between the colours of the preview. Neighbouring cells then often share one, which saves output.
 const COLOUR_STEP: u8 = 8;
 
 #[derive(Clone, Copy)]
-pub struct Look {
+pub(super) struct Look {
     pub(super) colours: Colours,
     /// The font has quarter blocks and braille. The Linux console's has neither.
     pub(super) fine_glyphs: bool,
@@ -65,7 +65,7 @@ impl Look {
     }
 }
 
-pub fn toned(tone: Tone) -> Style {
+pub(super) fn toned(tone: Tone) -> Style {
     match tone {
         Tone::Plain => Style::new(),
         Tone::Ask => Style::new().yellow(),
@@ -75,6 +75,6 @@ pub fn toned(tone: Tone) -> Style {
 }
 
 /// For the selected row, the field in use and the names of keys. Needs no colour.
-pub fn marked() -> Style {
+pub(super) fn marked() -> Style {
     Style::new().reversed()
 }

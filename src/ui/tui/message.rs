@@ -16,7 +16,7 @@ use crate::ui::kiosk::Message;
 const SIZES: [(PixelSize, u16, u16); 3] =
     [(PixelSize::Full, 8, 8), (PixelSize::HalfHeight, 8, 4), (PixelSize::Quadrant, 4, 4)];
 
-pub fn draw(message: &Message, look: Look, area: Rect, buffer: &mut Buffer) {
+pub(super) fn draw(message: &Message, look: Look, area: Rect, buffer: &mut Buffer) {
     let small = wrap(&message.text, area.width);
     let room = Rect { height: area.height.saturating_sub(small.len() as u16), ..area };
     // A name that is too long, or that the large font cannot spell, is still in the small text.

@@ -9,10 +9,10 @@ mod preview;
 mod terminal;
 mod text;
 
-pub use live::{Console, Stop};
-pub use terminal::require as require_terminal;
+pub(super) use live::{Console, Stop};
+pub(super) use terminal::require as require_terminal;
 
-pub(crate) use text::printable;
+pub(super) use text::printable;
 
 use ratatui::backend::TestBackend;
 use ratatui::layout::{Constraint, Layout};
@@ -27,7 +27,7 @@ use crate::ui::kiosk::page::Page;
 use look::{Colours, Look};
 
 /// The screen as a standard terminal of 80 by 24 shows it, without colour.
-pub fn screen_text(kiosk: &Kiosk) -> String {
+pub(super) fn screen_text(kiosk: &Kiosk) -> String {
     let Ok(mut terminal) = Terminal::new(TestBackend::new(80, 24));
     let Ok(screen) = terminal.draw(|frame| draw(frame, kiosk, Look::PLAIN));
     let lines = screen.area.rows().map(|row| {
@@ -47,7 +47,7 @@ pub fn screen_text(kiosk: &Kiosk) -> String {
 }
 
 /// Whether that screen shows `text`, on one line or wrapped within a box.
-pub fn shows(kiosk: &Kiosk, text: &str) -> bool {
+pub(super) fn shows(kiosk: &Kiosk, text: &str) -> bool {
     let screen = screen_text(kiosk);
     let in_box = |from_right| {
         let parts = screen.lines().map(|line| line.rsplit('│').nth(from_right).unwrap_or_default());

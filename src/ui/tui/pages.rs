@@ -26,7 +26,7 @@ fn paragraph(lines: Vec<String>) -> Paragraph<'static> {
     Paragraph::new(lines.into_iter().map(Line::from).collect::<Vec<_>>())
 }
 
-pub fn form(frame: &mut Frame, form: &Form, space: Rect) {
+pub(super) fn form(frame: &mut Frame, form: &Form, space: Rect) {
     let width = space.width.min(FORM_WIDTH);
     let mut text = wrap(&form.text, width.saturating_sub(4));
     let gap = u16::from(!text.is_empty() && !form.fields.is_empty());
@@ -79,7 +79,7 @@ fn entry(frame: &mut Frame, entry: &Entry, focused: bool, area: Rect) {
     }
 }
 
-pub fn list(frame: &mut Frame, list: &List, area: Rect) {
+pub(super) fn list(frame: &mut Frame, list: &List, area: Rect) {
     let count = list.shown().len();
     let mut block = titled(&list.title);
     if !list.search.value().is_empty() {
@@ -132,7 +132,7 @@ fn column_widths(header: &[&str], rows: &[Vec<String>], room: u16) -> Vec<u16> {
     widths.into_iter().map(|width| width as u16).collect()
 }
 
-pub fn busy(frame: &mut Frame, busy: &Busy, space: Rect) {
+pub(super) fn busy(frame: &mut Frame, busy: &Busy, space: Rect) {
     let area = space.centered(Constraint::Length(FORM_WIDTH), Constraint::Length(5));
     let block = titled(busy.title).padding(Padding::uniform(1));
     match busy.progress.percent() {

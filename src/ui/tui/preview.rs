@@ -18,7 +18,7 @@ const GUIDE: Vec2 = Vec2::new(0.38, 0.44);
 /// How much of the way along each side the guide's corners reach.
 const GUIDE_CORNER: f32 = 0.15;
 
-pub fn draw(preview: &Preview, hand: Option<&Hand>, look: Look, space: Rect, buffer: &mut Buffer) {
+pub(super) fn draw(preview: &Preview, hand: Option<&Hand>, look: Look, space: Rect, buffer: &mut Buffer) {
     // A cell is about twice as high as it is wide, and holds two pixels.
     let scale = (Vec2::new(space.width.into(), f32::from(space.height) * 2.0) / preview.frame).min_element();
     let size = (preview.frame * scale * Vec2::new(1.0, 0.5)).round();

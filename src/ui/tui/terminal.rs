@@ -16,7 +16,7 @@ use crate::ui::kiosk::{Key, Kiosk};
 /// Enough for a whole frame of a large terminal, so that it goes out in one write and does not tear.
 const OUTPUT_BYTES: usize = 1 << 18;
 
-pub struct Screen {
+pub(super) struct Screen {
     /// Never dropped: its `Drop` prints to standard error, which panics once the terminal has closed.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     look: Look,
@@ -69,7 +69,7 @@ fn restore() {
 }
 
 /// Waits for input. Anything but a key, such as a resize, gives `None`.
-pub fn read_key() -> io::Result<Option<Key>> {
+pub(super) fn read_key() -> io::Result<Option<Key>> {
     let Event::Key(event) = crossterm::event::read()? else { return Ok(None) };
     // AltGr arrives as Ctrl with Alt on Windows, and types a letter.
     let control = event.modifiers.contains(KeyModifiers::CONTROL) && !event.modifiers.contains(KeyModifiers::ALT);

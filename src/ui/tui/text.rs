@@ -8,7 +8,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Shortens text that is too wide, and shows that it has.
-pub fn cut(text: String, width: u16) -> String {
+pub(super) fn cut(text: String, width: u16) -> String {
     if text.width() <= width.into() {
         return text;
     }
@@ -21,7 +21,7 @@ pub fn cut(text: String, width: u16) -> String {
 }
 
 /// Breaks at spaces where it can, and inside a word, such as a long path, where it must.
-pub fn wrap(text: &str, width: u16) -> Vec<String> {
+pub(super) fn wrap(text: &str, width: u16) -> Vec<String> {
     let width = usize::from(width.max(1));
     let mut lines = Vec::new();
     for paragraph in text.lines().map(printable) {

@@ -15,11 +15,11 @@ use crate::ui::kiosk::page::{Form, List, Step};
 const FINGER_PROMPTS: &[&str] =
     &["1 of 3: put a finger on the reader", "2 of 3: lift it and put it back", "3 of 3: and once more"];
 
-pub fn whose_hand() -> List {
+pub(super) fn whose_hand() -> List {
     people::picker("Whose hand?", true, hand)
 }
 
-pub fn hand(office: &Office, person: &Person) -> Result<Form> {
+pub(super) fn hand(office: &Office, person: &Person) -> Result<Form> {
     consent(office, person, |person| Ok(Step::Replace(Enrolling::page(person, false))))
 }
 
@@ -30,7 +30,7 @@ fn consent(office: &Office, person: &Person, enrol: fn(Person) -> Result<Step>) 
     Ok(form.confirm("Do you agree?", move |_, _| enrol(person.clone())))
 }
 
-pub fn finger(office: &Office, person: &Person) -> Result<Form> {
+pub(super) fn finger(office: &Office, person: &Person) -> Result<Form> {
     consent(office, person, |person| take_print(person, Vec::new(), FINGER_PROMPTS))
 }
 
@@ -48,7 +48,7 @@ fn take_print(person: Person, mut prints: Vec<Print>, prompts: &'static [&'stati
     })
 }
 
-pub fn from_folder() -> Form {
+pub(super) fn from_folder() -> Form {
     let text = "The folder holds a folder for each person, named after their id, with pictures of one hand. Someone \
                 who is not on the roster is added.\n\nEach of them must have agreed to the consent notice.";
     let mut form = Form::new("Enrol from a folder", text);

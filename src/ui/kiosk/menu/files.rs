@@ -13,7 +13,7 @@ use crate::ui::kiosk::page::{Form, Step, Typed};
 const CHANGES_SHOWN: usize = 200;
 
 /// Everyone's hours, or one person's.
-pub fn export(office: &Office, person: Option<PersonId>) -> Form {
+pub(super) fn export(office: &Office, person: Option<PersonId>) -> Form {
     let text = "Leave a day empty for no limit, and the file empty to have it named after the days.";
     let mut form = Form::new("Export hours", text);
     let days = Days::ask(&mut form, office);
@@ -49,7 +49,7 @@ pub fn export(office: &Office, person: Option<PersonId>) -> Form {
     })
 }
 
-pub fn export_person(person: &Person) -> Form {
+pub(super) fn export_person(person: &Person) -> Form {
     let id = person.id.clone();
     let text = "Their details, consents, punches, shifts and log entries, as JSON.";
     let mut form = Form::new(format!("Data of {}", person.name), text);
@@ -64,17 +64,17 @@ pub fn export_person(person: &Person) -> Form {
 }
 
 /// An id is free text, so only its plain letters go into a file's name.
-pub fn person_file(person: &Person) -> String {
+pub(super) fn person_file(person: &Person) -> String {
     format!("person-{}.json", person.id.as_str().replace(|letter: char| !letter.is_alphanumeric(), "_"))
 }
 
-pub fn new_file(form: &Form, field: Typed) -> Result<PathBuf> {
+pub(super) fn new_file(form: &Form, field: Typed) -> Result<PathBuf> {
     let file = path(form, field)?;
     ensure!(!file.exists(), "{} is already there; choose another name", file.display());
     Ok(file)
 }
 
-pub fn import() -> Form {
+pub(super) fn import() -> Form {
     let text = "A CSV or xlsx file with a column of ids and one or two of names. You see what would change before \
                 anything is saved. Only an old CSV file needs an encoding, such as windows-1252.";
     let mut form = Form::new("Import the roster", text);

@@ -11,7 +11,7 @@ use crate::ui::kiosk::Office;
 use crate::ui::kiosk::page::{Form, List, Row, Step};
 
 /// Rows that a list reads at most: a day's punches at a site of 10,000. An export has no limit.
-pub const LONGEST_LIST: u32 = 20_000;
+pub(super) const LONGEST_LIST: u32 = 20_000;
 /// Columns for the longest bar of the chart.
 const BAR_WIDTH: i64 = 48;
 
@@ -20,7 +20,7 @@ fn short(office: &Office, at: Timestamp) -> String {
     office.zone().to_datetime(at).strftime(format).to_string()
 }
 
-pub fn who_is_in() -> List {
+pub(super) fn who_is_in() -> List {
     List::new("Who is in", &["Name", "Id", "Since"], |office| {
         let present = office.who_is_in(office.now)?;
         let text = format!("Roll call at {}: {} in.", short(office, office.now), present.len());
@@ -32,7 +32,7 @@ pub fn who_is_in() -> List {
     })
 }
 
-pub fn punches(title: impl ToString, period: Period, person: Option<PersonId>) -> List {
+pub(super) fn punches(title: impl ToString, period: Period, person: Option<PersonId>) -> List {
     List::new(title, &["Name", "Id", "Time", "Way", "By", "Note"], move |office| {
         let rows = office.punches(period, person.as_ref(), LONGEST_LIST)?.into_iter().rev().map(|row| {
             let punch = row.punch;
@@ -80,7 +80,7 @@ fn named(direction: Direction) -> (&'static str, Option<Direction>) {
 }
 
 /// `missing` gives the punch that a shift lacks, and the shift's day.
-pub fn add_punch(person: &Person, missing: Option<(Direction, Date)>) -> Form {
+pub(super) fn add_punch(person: &Person, missing: Option<(Direction, Date)>) -> Form {
     let id = person.id.clone();
     let (text, time) = match missing {
         Some((_, day)) => ("Add the time, such as 17:30.", format!("{day} ")),
@@ -103,7 +103,7 @@ pub fn add_punch(person: &Person, missing: Option<(Direction, Date)>) -> Form {
 
 const SHIFT_COLUMNS: &[&str] = &["Name", "Day", "In", "Out", "Hours", "Note"];
 
-pub fn needing_attention() -> List {
+pub(super) fn needing_attention() -> List {
     List::new("Shifts that need attention", SHIFT_COLUMNS, |office| {
         let shifts = office.shifts_needing_attention(office.now, LONGEST_LIST / 20)?;
         let text = "A punch is missing, or the clock went back. Open a shift to put it right.";
@@ -111,7 +111,7 @@ pub fn needing_attention() -> List {
     })
 }
 
-pub fn shifts(title: impl ToString, period: Period, person: Option<PersonId>) -> List {
+pub(super) fn shifts(title: impl ToString, period: Period, person: Option<PersonId>) -> List {
     List::new(title, SHIFT_COLUMNS, move |office| {
         let (mut rows, mut count, mut minutes) = (std::collections::VecDeque::new(), 0, 0);
         office.each_shift(period, person.as_ref(), office.now, |shift| {
@@ -158,7 +158,7 @@ fn mend(office: &Office, row: &ShiftRow) -> Result<List> {
     }))
 }
 
-pub fn week(title: String, day: Date, person: Option<PersonId>) -> List {
+pub(super) fn week(title: String, day: Date, person: Option<PersonId>) -> List {
     List::new(title.clone(), &[], move |office| {
         let days = office.week_minutes(day, person.as_ref())?;
         let longest = days.iter().map(|(_, minutes)| *minutes).max().unwrap_or(0).max(1);
@@ -184,7 +184,7 @@ enum Listing {
     Punches,
 }
 
-pub fn report(office: &Office) -> Form {
+pub(super) fn report(office: &Office) -> Form {
     let mut form = Form::new("Report", "");
     let days = Days::ask(&mut form, office);
     let listings = [

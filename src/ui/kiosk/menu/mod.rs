@@ -7,8 +7,8 @@ mod people;
 mod safety;
 mod settings;
 
-pub use safety::recovery_key;
-pub use settings::{cameras, new_pin_form};
+pub(super) use safety::recovery_key;
+pub(super) use settings::{cameras, new_pin_form};
 
 use std::path::PathBuf;
 
@@ -20,7 +20,7 @@ use crate::app::desk::Period;
 use crate::app::vault::recovery;
 
 /// The way in from the check-in screen.
-pub fn entrance(office: &Office, mode: Mode) -> Result<Step> {
+pub(super) fn entrance(office: &Office, mode: Mode) -> Result<Step> {
     if office.has_operator_pin()? {
         let text = if mode == Mode::Demo { "The demo's PIN is 1234." } else { "" };
         Step::open(gate("Operator", text, || Step::Unlock))
@@ -32,7 +32,7 @@ pub fn entrance(office: &Office, mode: Mode) -> Result<Step> {
 }
 
 /// Asks for the operator's PIN before a step.
-pub fn gate(title: &str, text: &str, step: impl Fn() -> Step + Send + 'static) -> Form {
+pub(super) fn gate(title: &str, text: &str, step: impl Fn() -> Step + Send + 'static) -> Form {
     let mut form = Form::new(title, text);
     let pin = form.secret("Operator PIN");
     form.then(move |office, form| {
@@ -41,7 +41,7 @@ pub fn gate(title: &str, text: &str, step: impl Fn() -> Step + Send + 'static) -
     })
 }
 
-pub fn top(mode: Mode) -> List {
+pub(super) fn top(mode: Mode) -> List {
     List::new("Operator menu", &[], move |office| {
         let today = office.day_of(office.now);
         let attention = match office.shifts_needing_attention(office.now, 100)?.len() {

@@ -9,12 +9,16 @@ use crate::attendance::{calendar, counted};
 use crate::ui::kiosk::Office;
 use crate::ui::kiosk::page::{Form, List, Page, Row, Step};
 
-pub fn roster() -> List {
+pub(super) fn roster() -> List {
     picker("People", true, |_, person| Ok(page(person)))
 }
 
 /// A list of people, each of whom opens `next`. With `can_add`, its first row is for someone new.
-pub fn picker<P: Into<Page> + 'static>(title: &str, can_add: bool, next: fn(&Office, &Person) -> Result<P>) -> List {
+pub(super) fn picker<P: Into<Page> + 'static>(
+    title: &str,
+    can_add: bool,
+    next: fn(&Office, &Person) -> Result<P>,
+) -> List {
     List::new(title, &["Id", "Name", "Hands", "Fingers", "PIN", ""], move |office| {
         let add = Row::new(["+", "Add someone new"]).opens(move |_| Step::open(add(next)));
         let people = office.people("")?.into_iter().map(|person| {
@@ -37,7 +41,7 @@ fn add<P: Into<Page> + 'static>(next: fn(&Office, &Person) -> Result<P>) -> Form
     })
 }
 
-pub fn page(person: &Person) -> List {
+pub(super) fn page(person: &Person) -> List {
     let id = person.id.clone();
     List::new(format!("Person {id}"), &[], move |office| {
         let person = office.person(&id)?;

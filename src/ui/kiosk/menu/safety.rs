@@ -12,7 +12,7 @@ use crate::attendance::{calendar, counted};
 use crate::ui::kiosk::Office;
 use crate::ui::kiosk::page::{Form, List, Row, Step};
 
-pub fn menu() -> List {
+pub(super) fn menu() -> List {
     List::new("Backups and keys", &[], |office| {
         let copies = backup::list(office.home())?;
         let text = match copies.first() {
@@ -96,7 +96,7 @@ fn rotate() -> Form {
 }
 
 /// For one person, or with `None` for everyone.
-pub fn reissue(person: Option<PersonId>) -> Form {
+pub(super) fn reissue(person: Option<PersonId>) -> Form {
     let text = "Each hand gets a new mask and hash at its next check-in. Nobody has to enrol again.";
     let title = person.as_ref().map_or("Reissue every hand".to_owned(), |id| format!("Reissue the hands of {id}"));
     Form::new(title, text).confirm("Reissue?", move |office, _| {
@@ -142,7 +142,7 @@ fn recover() -> Form {
     })
 }
 
-pub fn audit_log(title: String, person: Option<PersonId>) -> List {
+pub(super) fn audit_log(title: String, person: Option<PersonId>) -> List {
     List::new(title, &["Time", "From", "Action", "Id", "Detail"], move |office| {
         let rows = office.audit_log(person.as_ref(), LONGEST_LIST)?.into_iter().map(|entry| {
             let (time, id) = (calendar::local(entry.at, office.zone()), entry.person.map(|id| id.to_string()));

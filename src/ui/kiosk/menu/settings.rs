@@ -11,7 +11,7 @@ use crate::ui::kiosk::job::Progress;
 use crate::ui::kiosk::page::{Form, List, Row, Step};
 use crate::ui::kiosk::{Office, setup};
 
-pub fn menu() -> List {
+pub(super) fn menu() -> List {
     List::new("Settings", &[], |office| {
         let camera = &office.settings().camera.name;
         let installed = if model::is_installed(office.home()) { "Installed" } else { "Not installed" };

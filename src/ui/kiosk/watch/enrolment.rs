@@ -32,7 +32,7 @@ pub enum Stage {
     Refused(String),
 }
 
-pub struct Enrolment {
+pub(super) struct Enrolment {
     pub attempt: Uuid,
     pub stage: Stage,
     person: PersonId,

@@ -8,7 +8,7 @@ use crate::app::vault::RecordId;
 use crate::biometrics::palm::features::Sample;
 use crate::timing::Timings;
 
-pub struct Judge<'a> {
+pub(super) struct Judge<'a> {
     pub desk: &'a Desk,
     pub recognizer: &'a mut Recognizer,
     pub sample: Sample,

@@ -16,7 +16,7 @@ const CALM: Duration = Duration::from_secs(1);
 /// needs no such rule, as the finder rests by itself.
 const RECHECK: Duration = Duration::from_secs(2);
 
-pub struct Sight {
+pub(super) struct Sight {
     pub sighting: Sighting,
     /// Why the installed model cannot be used.
     pub trouble: Option<String>,

@@ -38,7 +38,7 @@ pub enum Presence {
 }
 
 #[derive(Default)]
-pub struct Visit {
+pub(super) struct Visit {
     searches: usize,
     next_search: Duration,
     /// Who the hand was identified as, while the movement is still awaited.
@@ -60,7 +60,7 @@ struct Served {
 
 /// The circumstances of a usable frame.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub(super) struct Moment {
     pub at: Duration,
     /// This very frame shows a palm that has made a natural movement, or none is asked for.
     pub moved: bool,
