@@ -3,6 +3,8 @@
 mod check_in;
 mod faults;
 mod menu;
+#[cfg(unix)]
+mod screens;
 mod scripts;
 #[cfg(unix)]
 pub mod terminal;

@@ -13,7 +13,7 @@ use crate::support::BINARY;
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// So that no test opens the camera of the machine it runs on.
-const NO_CAMERA: &str = "[camera]\nname = \"Test camera\"";
+pub const NO_CAMERA: &str = "[camera]\nname = \"Test camera\"";
 const F2: &str = "\x1bOQ";
 pub const F10: &str = "\x1b[21~";
 const CTRL_C: &str = "\x03";
@@ -80,6 +80,19 @@ impl Terminal {
             || format!("no {text:?} in\n{}", self.screen().contents()),
         );
         self
+    }
+
+    /// The box with this title, once all of it has been drawn.
+    #[track_caller]
+    pub fn page(&self, title: &str) -> String {
+        let read = || {
+            let rows = self.screen().rows(0, 80).collect::<Vec<_>>().into_iter();
+            let rows = rows.skip_while(|row| !row.starts_with(&format!("┌ {title} ")));
+            rows.take_while(|row| row.starts_with(['┌', '│', '└'])).collect::<Vec<_>>().join("\n")
+        };
+        let mut page = String::new();
+        eventually(|| std::mem::replace(&mut page, read()) == page && page.ends_with('┘'), || self.screen().contents());
+        page
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Terminal {
