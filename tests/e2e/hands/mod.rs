@@ -4,6 +4,7 @@ mod accuracy;
 mod enrolment;
 mod first_format;
 mod identification;
+mod vectors;
 
 use palmclock::synthetic::hand::{self, DrawnHand};
 use serde_json::Value;
