@@ -43,3 +43,15 @@ pub fn supported() -> Vec<(&'static str, Level)> {
     levels.push(("baseline", Level::baseline()));
     levels
 }
+
+/// The dot product, as `LANES` running sums that are added last: it vectorises, and still adds in one order everywhere.
+/// The number of lanes decides how it rounds, so it is part of any format that depends on the result.
+#[inline]
+pub fn dot<const LANES: usize>(a: &[f32], b: &[f32]) -> f32 {
+    assert!(a.len() == b.len() && a.len().is_multiple_of(LANES), "both vectors fill the same lanes");
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    sums.iter().sum()
+}

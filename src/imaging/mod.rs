@@ -1,7 +1,10 @@
-//! Picture files, as upright RGB.
+//! Pictures: their files, read as upright RGB, and the planes of real values that are sampled and filtered from them.
 
+mod filter;
 mod foreign;
 pub(crate) mod jpeg;
+mod plane;
+mod sample;
 mod shrink;
 
 use std::fs::File;
@@ -13,6 +16,9 @@ use glam::{UVec2, Vec2};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
+pub use filter::{Blur, Border, Tap, gaussian};
+pub use plane::Plane;
+pub use sample::{colour_at, luma_at};
 pub use shrink::Detail;
 
 /// An upright picture or camera frame.

@@ -3,7 +3,6 @@
 //! `outline` or [`landmarks`] give a rough `pose`. From there the two finders are one: `palm` settles the square,
 //! `trace` follows the edges, `geometry` measures them and `quality` judges the picture.
 
-mod colour;
 mod finder;
 pub mod fit;
 mod fitted;
@@ -19,7 +18,6 @@ mod shrunk;
 mod stillness;
 mod trace;
 
-pub use colour::colour_at;
 pub use finder::{Finder, Track};
 pub use fitted::Fitted;
 pub use parts::{GEOMETRY_MEASURES, Geometry, Hand, Hint, Region, Side, Sighting};

@@ -2,10 +2,10 @@
 
 use glam::Vec3A;
 
+use super::Hint;
 use super::pose::Pose;
 use super::trace::{Tracing, shows};
-use super::{Hint, colour_at};
-use crate::imaging::Picture;
+use crate::imaging::{Picture, colour_at};
 
 /// Points a side at which the palm's light is read.
 const GRID: usize = 12;

@@ -12,7 +12,8 @@ use imageproc::point::Point;
 use zeroize::Zeroizing;
 
 use super::greedy::{self, Pairs};
-use super::print::{Minutia, Print, bell, sigmoid, wrap};
+use super::print::{Minutia, Print, sigmoid, wrap};
+use crate::imaging::gaussian;
 use crate::simd;
 
 /// N_D.
@@ -139,7 +140,7 @@ impl Layout {
         match self.cells {
             Cells::Limited => 1.0 / (self.sigma_px * TAU.sqrt()),
             Cells::Centred => {
-                let crowd = all.iter().map(|other| bell(other.at.distance_squared(minutia.at), CROWD_SIGMA_PX));
+                let crowd = all.iter().map(|other| gaussian(other.at.distance_squared(minutia.at), CROWD_SIGMA_PX));
                 minutia.quality / crowd.sum::<f32>().sqrt()
             }
         }
@@ -174,7 +175,7 @@ fn column(place: Vec2, sigma: f32, neighbours: &[(Vec2, [f32; LAYERS])]) -> [f32
     for (at, layers) in neighbours {
         let distance_squared = at.distance_squared(place);
         if distance_squared <= 9.0 * sigma * sigma {
-            let nearness = bell(distance_squared, sigma);
+            let nearness = gaussian(distance_squared, sigma);
             sums.iter_mut().zip(layers).for_each(|(sum, layer)| *sum += nearness * layer);
         }
     }

@@ -77,11 +77,6 @@ pub(super) fn direction(angle: f32) -> Vec2 {
     Vec2::new(cos, sin)
 }
 
-/// A Gaussian that peaks at 1.
-pub(super) fn bell(distance_squared: f32, sigma: f32) -> f32 {
-    libm::expf(-distance_squared / (2.0 * sigma * sigma))
-}
-
 pub(super) fn sigmoid(value: f32, middle: f32, slope: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-slope * (value - middle)))
 }

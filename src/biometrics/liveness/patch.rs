@@ -6,6 +6,7 @@ use glam::{Mat2, Vec2};
 
 use super::sheet::Sheet;
 use crate::biometrics::detect::Region;
+use crate::simd;
 
 /// Samples a side.
 const SIDE: usize = 12;
@@ -135,13 +136,6 @@ fn combined(a: &Samples, times: f32, b: &Samples) -> Samples {
     std::array::from_fn(|y| std::array::from_fn(|x| a[y][x] + times * b[y][x]))
 }
 
-/// Sums each column first, which vectorises.
 fn dot(a: &Samples, b: &Samples) -> f32 {
-    let mut sums = [0.0; SIDE];
-    for (a, b) in a.iter().zip(b) {
-        for x in 0..SIDE {
-            sums[x] += a[x] * b[x];
-        }
-    }
-    sums.iter().sum()
+    simd::dot::<SIDE>(a.as_flattened(), b.as_flattened())
 }

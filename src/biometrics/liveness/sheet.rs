@@ -3,14 +3,13 @@
 use glam::{UVec2, Vec2};
 
 use crate::biometrics::detect::Region;
-use crate::imaging::Picture;
+use crate::imaging::{Blur, Border, Picture, Plane};
 
 /// The least number of sheet pixels across the palm square, where the frame has as many.
 const PALM_PIXELS: f32 = 44.0;
 
 pub struct Sheet {
-    values: Vec<f32>,
-    size: UVec2,
+    grey: Plane,
     /// The frame's pixel at the top left.
     corner: UVec2,
     /// Frame pixels to one of the sheet's.
@@ -38,7 +37,8 @@ impl Sheet {
             let share = 1.0 / (block as f32 * factor as f32);
             values.extend(sums.chunks_exact(block).map(|sums| sums.iter().sum::<u32>() as f32 * share));
         }
-        Sheet { values: smoothed(&smoothed(&values, 1), width), size, corner, factor }
+        let grey = Plane::new(width, size.y as usize, values).blurred(&Blur::binomial(), Border::Zero);
+        Sheet { grey, corner, factor }
     }
 
     /// `N` by `N` samples spread evenly over `region`, row by row. `None` unless all lie on the sheet.
@@ -47,8 +47,9 @@ impl Sheet {
         let edge = 0.5 - 0.5 / N as f32;
         let corners = [(-edge, -edge), (edge, -edge), (-edge, edge), (edge, edge)];
         let corners = corners.map(|(across, along)| on_sheet(region.at(across, along)));
-        // The outermost pixels were not smoothed.
-        let inside = |point: &Vec2| (point.cmpge(Vec2::ONE) & point.cmplt(self.size.as_vec2() - 2.0)).all();
+        // The blur darkened the outermost pixels.
+        let end = Vec2::new(self.grey.width() as f32, self.grey.height() as f32) - 2.0;
+        let inside = |point: &Vec2| (point.cmpge(Vec2::ONE) & point.cmplt(end)).all();
         if !corners.iter().all(inside) {
             return None;
         }
@@ -56,28 +57,9 @@ impl Sheet {
         let mut samples = [[0.0; N]; N];
         for (y, row) in samples.iter_mut().enumerate() {
             for (x, sample) in row.iter_mut().enumerate() {
-                *sample = self.interpolated(corners[0] + right * x as f32 + down * y as f32);
+                *sample = self.grey.sample(corners[0] + right * x as f32 + down * y as f32);
             }
         }
         Some(samples)
     }
-
-    fn interpolated(&self, point: Vec2) -> f32 {
-        let pixel = point.as_ivec2();
-        let (part, width) = (point - pixel.as_vec2(), self.size.x as usize);
-        let near = &self.values[pixel.y as usize * width + pixel.x as usize..][..width + 2];
-        let [top, bottom] = [0, width].map(|row| near[row] + (near[row + 1] - near[row]) * part.x);
-        top + (bottom - top) * part.y
-    }
-}
-
-/// Mixes each value 1:2:1 with those `step` before and after it.
-fn smoothed(values: &[f32], step: usize) -> Vec<f32> {
-    let mut result = values.to_vec();
-    if let (Some(middles), Some(afters)) = (result.get_mut(step..), values.get(2 * step..)) {
-        for ((middle, before), after) in middles.iter_mut().zip(values).zip(afters) {
-            *middle = 0.5 * *middle + 0.25 * (before + after);
-        }
-    }
-    result
 }

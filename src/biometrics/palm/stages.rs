@@ -10,9 +10,9 @@ use imageproc::drawing::{draw_filled_circle_mut, draw_line_segment_mut};
 use crate::biometrics::detect::{Hand, Region};
 use crate::biometrics::palm::Reading;
 use crate::biometrics::palm::features::whitening::Whitening;
-use crate::biometrics::palm::features::{self, CHANNELS, Lines, PLANE_SIDE, Patch, Plane};
+use crate::biometrics::palm::features::{self, CHANNELS, Lines, PLANE_SIDE, Patch};
 use crate::files::{private_folder, replace_file};
-use crate::imaging::Picture;
+use crate::imaging::{Picture, Plane};
 
 /// How many times a plane is enlarged.
 const ZOOM: u32 = 4;
@@ -25,7 +25,7 @@ pub fn save(folder: &Path, name: &str, picture: &Picture, reading: &Reading) -> 
         let palm = reading.hand.as_ref().map_or_else(|| features::whole(picture), |hand| features::as_seen(&hand.palm));
         let patch = Patch::cut(picture, &palm);
         let mut lines = Lines::of(&patch).channels;
-        stages.push(("2-palm", paint(|x, y| [patch.shade.row(y)[x].exp(); 3])));
+        stages.push(("2-palm", paint(|x, y| [patch.shade.at(x, y).exp(); 3])));
         stages.push(("3-lines", directions(&lines)));
         Whitening::shipped().remove_shared(&mut lines);
         stages.push(("4-whitened", directions(&Whitening::shipped().apply(&lines, &patch.seen))));
@@ -60,7 +60,7 @@ fn marked(picture: &Picture, hand: &Hand) -> Picture {
 /// A line's direction as hue, and its strength as brightness.
 fn directions(channels: &[Plane; CHANNELS]) -> Picture {
     paint(|x, y| {
-        let (cos, sin) = (channels[0].row(y)[x], channels[1].row(y)[x]);
+        let (cos, sin) = (channels[0].at(x, y), channels[1].at(x, y));
         [cos, 0.87 * sin - 0.5 * cos, -0.87 * sin - 0.5 * cos].map(|part| part + cos.hypot(sin))
     })
 }

@@ -8,10 +8,9 @@ use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{self, FilterType};
 use imageproc::geometric_transformations::{Border, Interpolation, rotate_about_center_no_crop};
 
-use crate::biometrics::detect::colour_at;
 use crate::biometrics::palm::features;
 use crate::biometrics::palm::{Purpose, Reader, Reading};
-use crate::imaging::{self, Picture};
+use crate::imaging::{self, Picture, colour_at};
 use crate::timing::Timings;
 
 /// Points along each side of the palm at which its lightness is read.

@@ -1,8 +1,7 @@
 //! A photo on paper, as a camera sees it while someone waves it about.
 
 use glam::{Mat3, Vec2, Vec3, Vec3Swizzles};
-use palmclock::biometrics::detect::colour_at;
-use palmclock::imaging::Picture;
+use palmclock::imaging::{Picture, colour_at};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 

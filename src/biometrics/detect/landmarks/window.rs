@@ -2,8 +2,7 @@
 
 use glam::{Vec2, Vec3A};
 
-use crate::biometrics::detect::colour_at;
-use crate::imaging::Picture;
+use crate::imaging::{Picture, colour_at};
 
 /// Picture pixels between the samples that are averaged into one input pixel, so that fine texture does not alias.
 const SAMPLE_SPACING: f32 = 4.0;

@@ -11,9 +11,10 @@ use std::iter;
 use image::GrayImage;
 use imageproc::contrast::otsu_level;
 
+use super::Region;
 use super::pose::Pose;
 use super::shrunk::Shrunk;
-use super::{Region, colour_at};
+use crate::imaging::colour_at;
 use blob::Blob;
 use cue::Cue;
 

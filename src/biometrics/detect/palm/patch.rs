@@ -4,7 +4,7 @@ use glam::{Vec2, Vec4};
 
 use crate::biometrics::detect::Region;
 use crate::biometrics::detect::shrunk::Shrunk;
-use crate::imaging::Picture;
+use crate::imaging::{Picture, Plane};
 
 /// The patch's side in palm sides, and how far its centre lies toward the fingers: it takes in the webs and both edges.
 const EXTENT: f32 = 1.8;
@@ -44,7 +44,7 @@ impl Lines {
 /// Log brightness round a palm, at about the resolution of the patch.
 pub struct Surroundings {
     shrunk: Shrunk,
-    shades: Vec<f32>,
+    shades: Plane,
 }
 
 impl Surroundings {
@@ -62,7 +62,9 @@ impl Surroundings {
         let shrunk = Shrunk::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
         let logarithms: [f32; 766] = std::array::from_fn(|sum| (sum as f32 + DARK_FLOOR).ln());
         let shade = |&[r, g, b]: &[u8; 3]| logarithms[usize::from(r) + usize::from(g) + usize::from(b)];
-        Surroundings { shades: shrunk.picture.as_chunks().0.iter().map(shade).collect(), shrunk }
+        let (width, height) = (shrunk.picture.width() as usize, shrunk.picture.height() as usize);
+        let shades = Plane::new(width, height, shrunk.picture.as_chunks().0.iter().map(shade).collect());
+        Surroundings { shrunk, shades }
     }
 
     pub fn describe(&self, palm: &Region) -> Features {
@@ -99,17 +101,13 @@ impl Surroundings {
         let first = patch.centre - (right + down) * (PADDED - 1) as f32 / 2.0 - 0.5;
         let (width, height) = self.shrunk.picture.dimensions();
         let last = (Vec2::new(width as f32, height as f32) - 1.001).max(Vec2::ZERO);
-        let width = width as usize;
-        let shade = |index: usize| self.shades[index.min(self.shades.len() - 1)];
         let mut samples = [[0.0; PADDED]; PADDED];
         for (y, row) in samples.iter_mut().enumerate() {
             let mut next = first + down * y as f32;
             for sample in row {
-                let at = next.max(Vec2::ZERO).min(last);
-                let near = at.as_ivec2();
-                let (index, part) = (near.y as usize * width + near.x as usize, at - near.as_vec2());
-                let pair = |index| Vec2::new(shade(index), shade(index + 1));
-                let column = pair(index).lerp(pair(index + width), part.y);
+                // Down and then across, unlike `Plane::sample`: the palm square depends on how this rounds.
+                let ([top, bottom], part) = self.shades.neighbours(next.max(Vec2::ZERO).min(last));
+                let column = Vec2::from(top).lerp(Vec2::from(bottom), part.y);
                 *sample = column.x + (column.y - column.x) * part.x;
                 next += right;
             }
@@ -118,6 +116,7 @@ impl Surroundings {
     }
 }
 
+/// The binomial blur, kept on the stack: a search describes hundreds of patches, and a [`Plane`] would allocate for each.
 fn smoothed(samples: &[[f32; PADDED]; PADDED]) -> [[f32; SAMPLES + 2]; SAMPLES + 2] {
     std::array::from_fn(|y| {
         let columns: [f32; PADDED] =

@@ -5,8 +5,7 @@
 
 use glam::Vec2;
 
-use crate::biometrics::detect::colour_at;
-use crate::imaging::Picture;
+use crate::imaging::{Picture, colour_at};
 
 /// Places tried at each station.
 const PLACES: usize = 17;

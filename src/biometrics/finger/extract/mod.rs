@@ -6,7 +6,6 @@
 //!
 //! The constants here and in the submodules were set by looking at results on set B of FVC2002 and FVC2004.
 
-mod plane;
 mod ridges;
 mod wave;
 
@@ -16,7 +15,8 @@ use glam::Vec2;
 use image::GrayImage;
 
 use super::print::{Minutia, Print, direction, wrap};
-use plane::Plane;
+use crate::imaging::Border::{Replicate, Zero};
+use crate::imaging::{Blur, Plane};
 use ridges::{CELL_PX, Ridges};
 use wave::{Wave, turn};
 
@@ -41,13 +41,14 @@ pub fn minutiae(picture: &GrayImage) -> Print {
     let wave = Wave::of(&ridges, LEAST_CONTRAST / 2.0);
     let amplitude = wave.amplitude();
     let finger = finger(&ridges, &amplitude);
-    let area: f32 = finger.values.iter().sum();
-    if finger.zip(&ridges.steadiness, |on, steadiness| on * steadiness).values.iter().sum::<f32>() < LEAST_STEADY * area
+    let area: f32 = finger.values().iter().sum();
+    if finger.zip(&ridges.steadiness, |on, steadiness| on * steadiness).values().iter().sum::<f32>()
+        < LEAST_STEADY * area
     {
         return Print::new(Vec::new());
     }
-    let inside = finger.faded(SURROUNDINGS_SIGMA_CELLS);
-    let clarity = amplitude.blurred(SURROUNDINGS_SIGMA_CELLS);
+    let inside = finger.blurred(&blur(SURROUNDINGS_SIGMA_CELLS), Zero);
+    let clarity = amplitude.blurred(&blur(SURROUNDINGS_SIGMA_CELLS), Replicate);
     let cells = (1..wave.height).flat_map(|y| (1..wave.width).map(move |x| (x - 1, y - 1)));
     let found = cells.filter(|&(x, y)| inside.at(x, y) > LEAST_INSIDE).filter_map(|(x, y)| {
         let (low, high) = QUALITY_AMPLITUDES;
@@ -60,12 +61,18 @@ pub fn minutiae(picture: &GrayImage) -> Print {
     Print::new(without_pairs(&found.collect::<Vec<_>>()))
 }
 
+/// Every blur of the extractor is a Gaussian that reaches three times its `sigma`.
+fn blur(sigma: f32) -> Blur {
+    Blur::gaussian(sigma, 3.0)
+}
+
 /// 1 on the finger and 0 off it, with small holes and islands closed.
 fn finger(ridges: &Ridges, amplitude: &Plane) -> Plane {
-    let ridged = amplitude.blurred(FINGER_SIGMA_CELLS).zip(&ridges.contrast, |amplitude, contrast| {
-        f32::from(amplitude > LEAST_AMPLITUDE && contrast > LEAST_CONTRAST)
-    });
-    ridged.faded(FINGER_SIGMA_CELLS).map(|share| f32::from(share > 0.5))
+    let ridged =
+        amplitude.blurred(&blur(FINGER_SIGMA_CELLS), Replicate).zip(&ridges.contrast, |amplitude, contrast| {
+            f32::from(amplitude > LEAST_AMPLITUDE && contrast > LEAST_CONTRAST)
+        });
+    ridged.blurred(&blur(FINGER_SIGMA_CELLS), Zero).map(|share| f32::from(share > 0.5))
 }
 
 /// The minutia's angle, if the phase goes round in the square of four cells that starts here.

@@ -5,7 +5,9 @@ use std::iter::repeat_n;
 
 use image::GrayImage;
 
-use super::plane::Plane;
+use super::blur;
+use crate::imaging::Border::{Replicate, Zero};
+use crate::imaging::Plane;
 
 /// Pixels between the cells of every map but the pattern itself: still three cells to the finest ridge.
 pub const CELL_PX: usize = 2;
@@ -34,17 +36,20 @@ pub struct Ridges {
 impl Ridges {
     pub fn of(picture: &GrayImage) -> Ridges {
         let band = band_pass(picture);
-        let (width, height) = (band.width.div_ceil(CELL_PX), band.height.div_ceil(CELL_PX));
+        let (width, height) = (band.width().div_ceil(CELL_PX), band.height().div_ceil(CELL_PX));
         let power = Plane::from_fn(width, height, |x, y| band.at(x * CELL_PX, y * CELL_PX).powi(2));
-        let strength = power.blurred(CONTRAST_SIGMA_CELLS).map(f32::sqrt);
+        let strength = power.blurred(&blur(CONTRAST_SIGMA_CELLS), Replicate).map(f32::sqrt);
         // At least one grey level, so that a blank picture has no clear parts.
         let clearest = top_twentieth(&strength).max(1.0);
         let gain = strength.map(|strength| 1.0 / (strength + CONTRAST_FLOOR * clearest));
-        let pattern = Plane::from_fn(band.width, band.height, |x, y| band.at(x, y) * gain.at(x / CELL_PX, y / CELL_PX));
+        let pattern =
+            Plane::from_fn(band.width(), band.height(), |x, y| band.at(x, y) * gain.at(x / CELL_PX, y / CELL_PX));
         let [cos, sin] = flow(&pattern, width, height);
         let length = |cos: &Plane, sin: &Plane| cos.zip(sin, |cos, sin| (cos * cos + sin * sin).sqrt());
         let lengths = length(&cos, &sin);
-        let mean = |part: &Plane| part.zip(&lengths, |part, length| part / (length + 1e-9)).blurred(STEADY_SIGMA_CELLS);
+        let mean = |part: &Plane| {
+            part.zip(&lengths, |part, length| part / (length + 1e-9)).blurred(&blur(STEADY_SIGMA_CELLS), Replicate)
+        };
         Ridges {
             pattern,
             contrast: strength.map(|strength| strength / clearest),
@@ -55,8 +60,8 @@ impl Ridges {
 }
 
 fn band_pass(picture: &GrayImage) -> Plane {
-    let fine = without_steps(picture).blurred(BAND_SIGMAS_PX.0);
-    fine.zip(&fine.blurred(BAND_SIGMAS_PX.1), |fine, coarse| fine - coarse)
+    let fine = without_steps(picture).blurred(&blur(BAND_SIGMAS_PX.0), Replicate);
+    fine.zip(&fine.blurred(&blur(BAND_SIGMAS_PX.1), Replicate), |fine, coarse| fine - coarse)
 }
 
 /// Takes off the mean of the picture's opening and closing. Both keep a step, such as the edge of the sensor, which a
@@ -90,17 +95,20 @@ fn extremes(pixels: &[u8], stride: usize, pick: impl Fn(u8, u8) -> u8) -> Vec<u8
 }
 
 fn top_twentieth(plane: &Plane) -> f32 {
-    *plane.values.clone().select_nth_unstable_by(plane.values.len() * 19 / 20, f32::total_cmp).1
+    *plane.values().to_vec().select_nth_unstable_by(plane.values().len() * 19 / 20, f32::total_cmp).1
 }
 
 /// Averages gradients at twice their angle, so that the two flanks of a ridge agree.
 fn flow(pattern: &Plane, width: usize, height: usize) -> [Plane; 2] {
-    let padded = pattern.padded(1);
+    let padded = pattern.padded(1, Zero);
     let scharr = |slope: [f32; 3]| 3.0 * (slope[0] + slope[2]) + 10.0 * slope[1];
-    let near = |x: usize, y: usize, right: usize, down: usize| padded.at(x * CELL_PX + right, y * CELL_PX + down);
+    let near = |x: usize, y: usize, right: usize, down: usize| {
+        padded.window(x * CELL_PX, y * CELL_PX)[down * padded.stride() + right]
+    };
     let dx = Plane::from_fn(width, height, |x, y| scharr([0, 1, 2].map(|row| near(x, y, 2, row) - near(x, y, 0, row))));
     let dy = Plane::from_fn(width, height, |x, y| scharr([0, 1, 2].map(|col| near(x, y, col, 2) - near(x, y, col, 0))));
     [dx.zip(&dy, |dx, dy| dx * dx - dy * dy), dx.zip(&dy, |dx, dy| 2.0 * dx * dy)].map(|part| {
-        part.blurred(FLOW_SIGMAS_CELLS.0).zip(&part.blurred(FLOW_SIGMAS_CELLS.1), |near, far| near + 0.5 * far)
+        part.blurred(&blur(FLOW_SIGMAS_CELLS.0), Replicate)
+            .zip(&part.blurred(&blur(FLOW_SIGMAS_CELLS.1), Replicate), |near, far| near + 0.5 * far)
     })
 }

@@ -7,9 +7,11 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::plane::Plane;
+use super::blur;
 use super::ridges::{CELL_PX, Ridges};
-use crate::biometrics::finger::print::{bell, direction};
+use crate::biometrics::finger::print::direction;
+use crate::imaging::Border::{Replicate, Zero};
+use crate::imaging::{Plane, gaussian};
 use crate::simd;
 
 const ORIENTATIONS: usize = 32;
@@ -58,7 +60,7 @@ impl Wave {
         });
         let periods = rough.periods();
         Wave::filtered(ridges, least_contrast, |cell, orientation| {
-            let period = PERIODS_PX.array_windows().filter(|[a, b]| periods.values[cell] > a.midpoint(*b)).count();
+            let period = PERIODS_PX.array_windows().filter(|[a, b]| periods.values()[cell] > a.midpoint(*b)).count();
             FILTERS[period * ORIENTATIONS + orientation].get_or_init(|| gabor(orientation, period, SIGMA_ACROSS))
         })
     }
@@ -72,16 +74,16 @@ impl Wave {
     }
 
     fn filtered(ridges: &Ridges, least_contrast: f32, filter: impl Fn(usize, usize) -> &'static Filter) -> Wave {
-        let (&Plane { width, height, .. }, level) = (&ridges.across, simd::level());
-        let padded = ridges.pattern.padded(SIDE_PX / 2);
+        let (width, height, level) = (ridges.across.width(), ridges.across.height(), simd::level());
+        let padded = ridges.pattern.padded(SIDE_PX / 2, Zero);
         let directions: [Vec2; ORIENTATIONS] = std::array::from_fn(across);
         let cells = (0..width * height).map(|cell| {
-            let orientation = (ridges.across.values[cell] / PI * ORIENTATIONS as f32 + 0.5) as usize % ORIENTATIONS;
+            let orientation = (ridges.across.values()[cell] / PI * ORIENTATIONS as f32 + 0.5) as usize % ORIENTATIONS;
             let mut value = Vec2::ZERO;
-            if ridges.contrast.values[cell] >= least_contrast {
-                let window = &padded.values[CELL_PX * (cell / width * padded.width + cell % width)..];
+            if ridges.contrast.values()[cell] >= least_contrast {
+                let window = padded.window(cell % width * CELL_PX, cell / width * CELL_PX);
                 let filter = filter(cell, orientation);
-                value = dispatch!(level, simd => respond(simd, filter, window, padded.width));
+                value = dispatch!(level, simd => respond(simd, filter, window, padded.stride()));
             }
             Cell { across: directions[orientation], value }
         });
@@ -99,8 +101,8 @@ impl Wave {
             let step = |next: Cell| turn(here.value, next.facing(here.across));
             Vec2::new(step(self.at(x + 1, y)), step(self.at(x, y + 1))).dot(here.across) / CELL_PX as f32
         });
-        let weighted = rise.zip(&weight, |rise, weight| rise * weight).blurred(PERIOD_SIGMA_CELLS);
-        weight.blurred(PERIOD_SIGMA_CELLS).zip(&weighted, |weight, weighted| TAU * weight / weighted)
+        let weighted = rise.zip(&weight, |rise, weight| rise * weight).blurred(&blur(PERIOD_SIGMA_CELLS), Replicate);
+        weight.blurred(&blur(PERIOD_SIGMA_CELLS), Replicate).zip(&weighted, |weight, weighted| TAU * weight / weighted)
     }
 }
 
@@ -122,7 +124,10 @@ fn gabor(orientation: usize, period: usize, sigma_across: f32) -> Box<Filter> {
     let points = (0..SIDE_PX * SIDE_PX).map(|point| {
         let offset = Vec2::new((point % SIDE_PX) as f32, (point / SIDE_PX) as f32) - (SIDE_PX / 2) as f32;
         let (u, v) = (offset.dot(across), offset.perp_dot(across));
-        (bell((u / (sigma_across * period)).powi(2) + (v / SIGMA_ALONG_PX).powi(2), 1.0), direction(-TAU * u / period))
+        (
+            gaussian((u / (sigma_across * period)).powi(2) + (v / SIGMA_ALONG_PX).powi(2), 1.0),
+            direction(-TAU * u / period),
+        )
     });
     let points: Vec<(f32, Vec2)> = points.collect();
     let total: f32 = points.iter().map(|(envelope, _)| envelope).sum();

@@ -1,9 +1,9 @@
 //! The creases that cross each finger. Fingers slide and stretch independently of the palm, so each is aligned alone.
 
-use super::patch::Footprint;
-use super::plane::bell;
+use super::patch::{Footprint, blur};
 use crate::biometrics::detect::Region;
-use crate::imaging::Picture;
+use crate::imaging::{Border, Picture, Plane};
+use crate::simd;
 
 /// Where the strips run, across the finger's region.
 const STRIPS: [f32; 3] = [-0.25, 0.0, 0.25];
@@ -12,14 +12,17 @@ const SAMPLES: usize = 96;
 const OVERHANG: usize = 12;
 const LENGTH: usize = SAMPLES + 2 * OVERHANG;
 const POINTS: usize = 42;
+/// The blurs between which creases lie, and the one that finds their local strength, in samples.
+const BAND_SIGMAS: (f32, f32) = (0.9, 2.2);
+const ENERGY_SIGMA: f32 = 5.0;
 /// The values of a finger's view, and the bits of its template.
 pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
 
 pub type FingerView = [f32; FINGER_VALUES];
 
-/// Band-passed shade along three strips of one finger.
+/// Band-passed shade along three strips of one finger, a strip to a row.
 #[derive(Clone)]
-pub struct Creases([[f32; LENGTH]; STRIPS.len()]);
+pub struct Creases(Plane);
 
 impl Creases {
     /// `None` if too little of the finger is in the picture.
@@ -29,24 +32,24 @@ impl Creases {
             return None;
         }
         let footprint = Footprint::new(finger.across / 4.0, finger.along / SAMPLES as f32);
-        Some(Creases(STRIPS.map(|across| {
-            let along = |sample: usize| (sample as f32 + 0.5 - LENGTH as f32 / 2.0) / SAMPLES as f32;
-            let shade = std::array::from_fn(|sample| footprint.shade(picture, finger.at(across, along(sample))));
-            let (fine, broad) = (smoothed(&shade, 0.9), smoothed(&shade, 2.2));
-            let band: [f32; LENGTH] = std::array::from_fn(|sample| fine[sample] - broad[sample]);
-            let energy = smoothed(&band.map(|value| value * value), 5.0);
-            std::array::from_fn(|sample| band[sample] / (energy[sample] + 1e-5).sqrt())
-        })))
+        let along = |sample: usize| (sample as f32 + 0.5 - LENGTH as f32 / 2.0) / SAMPLES as f32;
+        let shade = |sample: usize, strip: usize| footprint.shade(picture, finger.at(STRIPS[strip], along(sample)));
+        let shade = Plane::from_fn(LENGTH, STRIPS.len(), shade);
+        let smoothed = |strips: &Plane, sigma: f32| strips.blurred_across(&blur(sigma), Border::Replicate);
+        let band = smoothed(&shade, BAND_SIGMAS.0).zip(&smoothed(&shade, BAND_SIGMAS.1), |fine, broad| fine - broad);
+        let energy = smoothed(&band.map(|value| value * value), ENERGY_SIGMA);
+        Some(Creases(band.zip(&energy, |band, energy| band / (energy + 1e-5).sqrt())))
     }
 
     /// The view of unit length, moved by `shift` samples and lengthened by `stretch`.
     pub fn view(&self, shift: f32, stretch: f32) -> FingerView {
+        let (strips, _) = self.0.values()[..STRIPS.len() * LENGTH].as_chunks::<LENGTH>();
         let mut view = [0.0; FINGER_VALUES];
         for point in 0..POINTS {
             let along = ((point as f32 + 0.5) / POINTS as f32 - 0.5) * SAMPLES as f32;
             let at = (along * stretch + shift + (LENGTH - 1) as f32 / 2.0).clamp(0.0, LENGTH as f32 - 1.001);
             let (before, part) = (at as usize, at - (at as usize) as f32);
-            for (index, strip) in self.0.iter().enumerate() {
+            for (index, strip) in strips.iter().enumerate() {
                 view[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
             }
         }
@@ -72,11 +75,5 @@ impl Creases {
 }
 
 fn dot(a: &FingerView, b: &FingerView) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn smoothed(values: &[f32; LENGTH], sigma: f32) -> [f32; LENGTH] {
-    let bell = bell(sigma);
-    let at = |index: usize, offset: isize| values[index.saturating_add_signed(offset).min(LENGTH - 1)];
-    std::array::from_fn(|index| bell.iter().map(|&(offset, weight)| at(index, offset) * weight).sum())
+    simd::dot::<1>(a, b)
 }

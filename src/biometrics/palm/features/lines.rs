@@ -3,13 +3,15 @@
 use std::f32::consts::{PI, TAU};
 use std::sync::LazyLock;
 
-use super::patch::{PALM_PIXELS, Patch};
-use super::plane::{Plane, SIDE, Tap};
+use super::patch::{PALM_PIXELS, Patch, SIDE, blurred};
+use crate::imaging::{Border, Plane, Tap};
 
 /// The cosine and sine of twice and four times a line's angle. Four numbers hold nearly all that six directions do,
 /// and are uncorrelated.
 pub const CHANNELS: usize = 4;
 const DIRECTIONS: usize = 6;
+/// How far a line filter looks, in pixels: as far as its envelope stays above the faintest weight that is kept.
+const REACH: isize = 7;
 
 // In pixels of a plane. Chosen for the worst genuine scores at the least correlation between neighbouring bits; the
 // optimum is flat.
@@ -34,12 +36,13 @@ pub struct Lines {
 impl Lines {
     pub fn of(patch: &Patch) -> Lines {
         static FILTERS: LazyLock<[Vec<Tap>; DIRECTIONS]> = LazyLock::new(|| std::array::from_fn(line_filter));
-        let mut responses = FILTERS.each_ref().map(|taps| patch.shade.filtered(taps));
+        let shade = patch.shade.padded(REACH as usize, Border::Replicate);
+        let mut responses = FILTERS.each_ref().map(|taps| shade.filtered(taps));
         responses.iter_mut().for_each(|response| response.combine(&patch.seen, |value, seen| value * seen));
         let (gain, typical) = levelling(&responses, 1.0, NOISE_ENERGY);
         // Only dark lines count: the bright ridge beside a crease moves with the light.
         responses.iter_mut().for_each(|response| response.combine(&gain, |value, gain| value.max(0.0) * gain));
-        let channels = std::array::from_fn(|channel| harmonic(&responses, channel).blurred(SMOOTHING));
+        let channels = std::array::from_fn(|channel| blurred(&harmonic(&responses, channel), SMOOTHING));
         Lines { channels, contrast: typical.sqrt(), gain }
     }
 }
@@ -47,14 +50,15 @@ impl Lines {
 /// The gain that evens out the local energy of `planes`, and their typical energy in the palm square. `floor` times
 /// that typical energy, plus `noise`, keeps empty areas from being amplified as much as busy ones.
 pub fn levelling(planes: &[Plane], floor: f32, noise: f32) -> (Plane, f32) {
-    let energy = Plane::energy(planes);
+    let mut energy = Plane::zeros(SIDE, SIDE);
+    planes.iter().for_each(|plane| energy.combine(plane, |sum, value| sum + value * value));
     let margin = (SIDE - PALM_PIXELS as usize) / 2;
     let square = || (margin..SIDE - margin).step_by(3);
     let mut values: Vec<f32> =
-        square().flat_map(|y| square().map(move |x| (x, y))).map(|(x, y)| energy.row(y)[x]).collect();
+        square().flat_map(|y| square().map(move |x| (x, y))).map(|(x, y)| energy.at(x, y)).collect();
     let middle = values.len() / 2;
     let typical = *values.select_nth_unstable_by(middle, f32::total_cmp).1;
-    let mut gain = energy.blurred(NEIGHBOURHOOD);
+    let mut gain = blurred(&energy, NEIGHBOURHOOD);
     gain.combine(&energy, |local, _| 1.0 / (local + floor * typical + noise).sqrt());
     (gain, typical)
 }
@@ -64,18 +68,17 @@ fn angle(direction: usize) -> f32 {
 }
 
 fn harmonic(responses: &[Plane], channel: usize) -> Plane {
-    let mut sum = Plane::zeros();
+    let mut sum = Plane::zeros(SIDE, SIDE);
     for (direction, response) in responses.iter().enumerate() {
         let phase = angle(direction) * [2.0, 4.0][channel / 2];
         let weight = [libm::cosf(phase), libm::sinf(phase)][channel % 2];
-        sum.add_filtered(response, &[Tap { dx: 0, dy: 0, weight }]);
+        sum.combine(response, |sum, value| sum + value * weight);
     }
     sum
 }
 
 /// An even Gabor filter of unit length that sums to zero and answers positively to a dark line.
 fn line_filter(direction: usize) -> Vec<Tap> {
-    const REACH: isize = 7;
     const FAINTEST: f32 = 0.04;
     let (sin, cos) = libm::sincosf(angle(direction));
     let mut shape = Vec::new();

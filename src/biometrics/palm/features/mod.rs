@@ -5,7 +5,6 @@
 mod fingers;
 mod lines;
 mod patch;
-mod plane;
 mod view;
 mod warp;
 pub mod whitening;
@@ -14,8 +13,7 @@ use glam::Vec2;
 
 pub use fingers::{Creases, FINGER_VALUES, FingerView};
 pub use lines::{CHANNELS, Lines};
-pub use patch::Patch;
-pub use plane::{Plane, SIDE as PLANE_SIDE};
+pub use patch::{Patch, SIDE as PLANE_SIDE};
 pub use view::{NEIGHBOURS, PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
 pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
 

@@ -2,10 +2,11 @@
 
 use glam::Vec2;
 
-use super::plane::{Plane, SIDE};
 use crate::biometrics::detect::Region;
-use crate::imaging::Picture;
+use crate::imaging::{Blur, Border, Picture, Plane, luma_at};
 
+/// Pixels along each side of the planes that hold a palm.
+pub const SIDE: usize = 128;
 /// The side of the palm square within a plane, in pixels. The rest is margin for views to move into.
 pub const PALM_PIXELS: f32 = 92.0;
 /// Added to grey levels before the logarithm, so that noise in black areas is not magnified.
@@ -27,7 +28,7 @@ impl Patch {
         let footprint = Footprint::new(across, down);
         let size = Vec2::new(picture.width() as f32, picture.height() as f32);
         let middle = (SIDE - 1) as f32 / 2.0;
-        let (mut shade, mut seen) = (Plane::zeros(), Plane::zeros());
+        let (mut shade, mut seen) = (Plane::zeros(SIDE, SIDE), Plane::zeros(SIDE, SIDE));
         for y in 0..SIDE {
             for (x, (shade, seen)) in shade.row_mut(y).iter_mut().zip(seen.row_mut(y)).enumerate() {
                 let at = palm.centre + across * (x as f32 - middle) + down * (y as f32 - middle);
@@ -35,7 +36,6 @@ impl Patch {
                 *seen = f32::from(at.cmpge(Vec2::ZERO).all() && at.cmple(size).all());
             }
         }
-        shade.extend_edges();
         Patch { shade, seen }
     }
 }
@@ -56,25 +56,18 @@ impl Footprint {
 
     /// The logarithm of the mean brightness round `centre`.
     pub fn shade(&self, picture: &Picture, centre: Vec2) -> f32 {
-        let sum: f32 = self.0.iter().map(|&offset| brightness(picture, centre + offset)).sum();
+        let sum: f32 = self.0.iter().map(|&offset| luma_at(picture, centre + offset)).sum();
         libm::logf(sum / self.0.len() as f32 + BLACK_LEVEL)
     }
 }
 
-/// Luma, interpolated, and taken from the nearest edge outside the picture. All three colours count, so creases
-/// survive in blue when bright light has clipped red and green.
-#[inline]
-fn brightness(picture: &Picture, at: Vec2) -> f32 {
-    let (width, height) = (picture.width() as usize, picture.height() as usize);
-    let (x, y) = ((at.x - 0.5).max(0.0), (at.y - 0.5).max(0.0));
-    let (left, top) = ((x as u32 as usize).min(width - 1), (y as u32 as usize).min(height - 1));
-    let (right, bottom) = ((left + 1).min(width - 1), (top + 1).min(height - 1));
-    let (across, down) = ((x - left as f32).min(1.0), (y - top as f32).min(1.0));
-    let (pixels, _) = picture.as_raw().as_chunks::<3>();
-    let luma = |x: usize, y: usize| {
-        let [red, green, blue] = pixels[y * width + x].map(i32::from);
-        (red + 2 * green + blue) as f32
-    };
-    let row = |y: usize| luma(left, y) * (1.0 - across) + luma(right, y) * across;
-    (row(top) * (1.0 - down) + row(bottom) * down) / 4.0
+/// Every blur of the features is a Gaussian that reaches two and a half times its `sigma`.
+pub fn blur(sigma: f32) -> Blur {
+    Blur::gaussian(sigma, 2.5)
+}
+
+/// Across and then down, unlike [`Plane::blurred`]: templates depend on how this rounds.
+pub fn blurred(plane: &Plane, sigma: f32) -> Plane {
+    let blur = blur(sigma);
+    plane.blurred_across(&blur, Border::Zero).blurred_down(&blur, Border::Zero)
 }

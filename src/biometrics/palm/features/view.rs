@@ -6,10 +6,10 @@ use fearless_simd::{dispatch, f32x16, i8x16, i8x32, i8x64, i32x4, i32x16, prelud
 use fearless_simd_macros::simd;
 
 use super::lines::CHANNELS;
-use super::patch::PALM_PIXELS;
-use super::plane::{Plane, SIDE};
+use super::patch::{PALM_PIXELS, SIDE};
 use super::warp::Warp;
 use super::whitening::CELL;
+use crate::imaging::Plane;
 use crate::simd;
 
 const POINTS: usize = 512;
@@ -97,8 +97,12 @@ impl PalmMap {
         /// Levelled values have a root mean square near 0.4, so a byte holds five times that.
         const SCALE: f32 = 64.0;
         let byte = |value: f32| (value * SCALE + 0.5f32.copysign(value)) as i8;
-        let row =
-            |y: usize| channels.each_ref().map(|plane| std::array::from_fn::<i8, SIDE, _>(|x| byte(plane.row(y)[x])));
+        let row = |y: usize| {
+            channels.each_ref().map(|plane| {
+                let values = &plane.row(y)[..SIDE];
+                std::array::from_fn::<i8, SIDE, _>(|x| byte(values[x]))
+            })
+        };
         let mut corners = vec![Corners::default(); SIDE * SIDE];
         let mut below = row(0);
         for (y, corners) in corners.chunks_exact_mut(SIDE).take(SIDE - 1).enumerate() {
@@ -118,7 +122,7 @@ impl PalmMap {
     pub fn deepest_points(&self, warp: &Warp) -> impl Iterator<Item = usize> {
         let gain = |point: usize| {
             let (x, y) = warp.place(GRID.xs[point], GRID.ys[point]);
-            self.gain.row((pixel(y) + 0.5) as usize)[(pixel(x) + 0.5) as usize]
+            self.gain.at((pixel(x) + 0.5) as usize, (pixel(y) + 0.5) as usize)
         };
         let mut points: Vec<(f32, usize)> = (0..POINTS).map(|point| (gain(point), point)).collect();
         points.select_nth_unstable_by(POINTS / 8, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -242,20 +246,13 @@ mod tests {
     #[test]
     fn every_level_reads_a_view_as_plain_interpolation_does() {
         let mut draws = Draws::named("view test", 0);
-        let channels: [Plane; CHANNELS] = std::array::from_fn(|_| {
-            let mut plane = Plane::zeros();
-            (0..SIDE).for_each(|y| plane.row_mut(y).fill_with(|| 0.4 * draws.normal()));
-            plane
-        });
-        let (map, warp) = (PalmMap::new(&channels, Plane::zeros()), Warp(std::array::from_fn(|_| draws.normal())));
+        let channels: [Plane; CHANNELS] =
+            std::array::from_fn(|_| Plane::from_fn(SIDE, SIDE, |_, _| 0.4 * draws.normal()));
+        let (map, warp) =
+            (PalmMap::new(&channels, Plane::zeros(SIDE, SIDE)), Warp(std::array::from_fn(|_| draws.normal())));
         let plain = View::of_sums(&std::array::from_fn(|index| {
             let (x, y) = warp.place(GRID.xs[index / CHANNELS], GRID.ys[index / CHANNELS]);
-            let (x, y) = (pixel(x), pixel(y));
-            let row = |y: usize| {
-                let row = channels[index % CHANNELS].row(y);
-                row[x as usize] * (1.0 - x.fract()) + row[x as usize + 1] * x.fract()
-            };
-            (1e4 * (row(y as usize) * (1.0 - y.fract()) + row(y as usize + 1) * y.fract())) as i32
+            (1e4 * channels[index % CHANNELS].sample(glam::vec2(pixel(x), pixel(y)))) as i32
         }));
         for (name, level) in simd::supported() {
             let view = dispatch!(level, simd => read(simd, &map.corners, &GRID, &warp));

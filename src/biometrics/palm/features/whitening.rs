@@ -9,7 +9,9 @@ use anyhow::{Result, ensure};
 use half::f16;
 
 use super::lines::{CHANNELS, levelling};
-use super::plane::{Plane, SIDE, Tap};
+use super::patch::{SIDE, blurred};
+use crate::imaging::{Border, Plane, Tap};
+use crate::simd;
 
 /// Pixels between neighbouring points of a view, and the side of a cell of the coarse map.
 pub const CELL: usize = 4;
@@ -58,7 +60,8 @@ impl Whitening {
 
     /// Whitens `channels` where the picture was `seen`.
     pub fn apply(&self, channels: &[Plane; CHANNELS], seen: &Plane) -> [Plane; CHANNELS] {
-        let mut white: [Plane; CHANNELS] = std::array::from_fn(|_| Plane::zeros());
+        let mut white: [Plane; CHANNELS] = std::array::from_fn(|_| Plane::zeros(SIDE, SIDE));
+        let channels = channels.each_ref().map(|channel| channel.padded(FILTER_REACH * CELL, Border::Zero));
         let weights = self.filter.chunks_exact(FILTER_SIDE * FILTER_SIDE);
         for (pair, weights) in weights.enumerate() {
             let offset = |index: usize| (index as isize - FILTER_REACH as isize) * CELL as isize;
@@ -103,20 +106,14 @@ pub fn coarse(channels: &[Plane; CHANNELS]) -> Vec<f32> {
 
 /// Interpolates one channel of a coarse map back to pixels.
 fn enlarged(cells: &[f32]) -> Plane {
-    let mut blocks = Plane::zeros();
+    let mut blocks = Plane::zeros(SIDE, SIDE);
     for y in 0..CELLS * CELL {
         let (runs, _) = blocks.row_mut(MARGIN + y)[MARGIN..].as_chunks_mut::<CELL>();
         runs.iter_mut().zip(&cells[y / CELL * CELLS..][..CELLS]).for_each(|(run, &value)| run.fill(value));
     }
-    blocks.blurred(CELL as f32 * 0.3)
+    blurred(&blocks, CELL as f32 * 0.3)
 }
 
-/// Sixteen running sums, so that it vectorises and still adds in one order everywhere.
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    const { assert!(COARSE_VALUES.is_multiple_of(16)) };
-    let mut sums = [0.0; 16];
-    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
-        (0..16).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-    }
-    sums.iter().sum()
+    simd::dot::<16>(a, b)
 }
