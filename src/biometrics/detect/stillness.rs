@@ -1,4 +1,7 @@
 //! Tells a scene that has not changed from one that has, for a few thousand pixel reads.
+//!
+//! It is dull on purpose, so that noise and flicker do not keep the finder searching an empty room. The kiosk's preview
+//! answers another question, whether a hand in view has stirred at all, and must see movements that this misses.
 
 use crate::imaging::Picture;
 

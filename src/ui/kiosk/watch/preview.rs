@@ -1,4 +1,7 @@
 //! A small, steady copy of the camera's picture. It also tells when the scene has changed.
+//!
+//! That falls out of counting the pixels to redraw. The finder's own test of stillness is too dull for it: it misses
+//! more than half of the frames in which a hand sways or opens.
 
 use glam::Vec2;
 use image::Rgb;
