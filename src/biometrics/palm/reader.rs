@@ -62,6 +62,11 @@ impl Reader {
         reading.palm = reading.palm.map(|centre| reduced.in_original(centre));
         Ok((reduced.picture, reading))
     }
+
+    /// The features in a file, if it shows a usable hand.
+    pub fn sample_file(&self, path: &Path, purpose: Purpose) -> Result<Option<Sample>> {
+        Ok(self.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
+    }
 }
 
 impl Reading {

@@ -72,7 +72,7 @@ impl<'a> Subjects<'a> {
 
     /// The features of a probe, if it shows a usable hand.
     pub fn sample(&self, probe: &Path) -> Result<Option<Sample>> {
-        Ok(self.plan.reader.read_file(probe, Purpose::Identify, &mut Timings::default())?.1.sample.ok())
+        self.plan.reader.sample_file(probe, Purpose::Identify)
     }
 
     /// The hands that were enrolled twice, each with its second enrolment.

@@ -54,9 +54,7 @@ impl Crowd {
         let mut hands = Vec::new();
         for Source { folder, reader, probes } in sources {
             let read = |paths: &mut dyn Iterator<Item = &std::path::PathBuf>, purpose| {
-                let samples =
-                    paths.map(|path| Ok(reader.read_file(path, purpose, &mut Timings::default())?.1.sample.ok()));
-                samples.filter_map(Result::transpose).collect::<Result<Vec<Sample>>>()
+                paths.filter_map(|path| reader.sample_file(path, purpose).transpose()).collect::<Result<Vec<Sample>>>()
             };
             let samples = |hand: &LabelledHand| {
                 let (enrol, probes) = if hand.is_held_out() { (usize::MAX, *probes) } else { (1, 0) };

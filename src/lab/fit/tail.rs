@@ -8,9 +8,7 @@ use serde::Serialize;
 
 use super::Set;
 use crate::biometrics::palm::Purpose;
-use crate::biometrics::palm::features::Sample;
 use crate::biometrics::palm::search::{Enrolment, Views};
-use crate::timing::Timings;
 
 /// The share of strangers' scores that counts as the tail.
 const RATE: f64 = 1e-2;
@@ -28,11 +26,8 @@ pub struct FittedTail {
 }
 
 pub fn tail(set: &Set) -> Result<FittedTail> {
-    let read = |path: &std::path::PathBuf, purpose| -> Result<Option<Sample>> {
-        Ok(set.reader.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
-    };
     let enrol = |hand: &super::LabelledHand| {
-        let samples = hand.enroll.iter().filter_map(|path| read(path, Purpose::Enrol).transpose());
+        let samples = hand.enroll.iter().filter_map(|path| set.reader.sample_file(path, Purpose::Enrol).transpose());
         Ok(Enrolment::of(&samples.collect::<Result<Vec<_>>>()?).ok())
     };
     let enrolled: Vec<_> = set.hands.par_iter().map(enrol).collect::<Result<_>>()?;
@@ -43,7 +38,7 @@ pub fn tail(set: &Set) -> Result<FittedTail> {
         .flat_map(|(own, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (own, path)))
         .collect();
     let against_others = |&(own, path): &(usize, &std::path::PathBuf)| {
-        let Some(sample) = read(path, Purpose::Identify)? else { return Ok(Vec::new()) };
+        let Some(sample) = set.reader.sample_file(path, Purpose::Identify)? else { return Ok(Vec::new()) };
         let views = Views::of(&sample);
         let others =
             enrolled.iter().enumerate().filter(|&(hand, _)| hand != own).filter_map(|(_, other)| other.as_ref());
