@@ -2,8 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
 /// A stage on the way from a picture to a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     /// Reading and decompressing the picture.
     Load,
@@ -22,25 +25,18 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 7] =
-        [Stage::Load, Stage::Landmarks, Stage::Segment, Stage::Features, Stage::Sort, Stage::Screen, Stage::Decode];
+    /// In pipeline order.
+    pub const ALL: [Stage; Stage::COUNT] = *Stage::VARIANTS.as_array().expect("both come from the same enum");
 
+    /// As the screen and the JSON show it.
     pub fn name(self) -> &'static str {
-        match self {
-            Stage::Load => "load",
-            Stage::Landmarks => "landmarks",
-            Stage::Segment => "segment",
-            Stage::Features => "features",
-            Stage::Sort => "sort",
-            Stage::Screen => "screen",
-            Stage::Decode => "decode",
-        }
+        self.into()
     }
 }
 
 /// The time spent in each stage that ran for one picture.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Timings([Option<Duration>; Stage::ALL.len()]);
+pub struct Timings([Option<Duration>; Stage::COUNT]);
 
 impl Timings {
     /// Runs `work` and adds its time to `stage`.

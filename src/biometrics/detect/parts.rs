@@ -1,6 +1,7 @@
 //! What a finder reports. Positions are in the picture's pixels, with the first pixel's centre at (0.5, 0.5).
 
 use glam::{Vec2, Vec4};
+use strum::IntoStaticStr;
 
 /// Twenty finger widths, five lengths, five perimeters and five distances within the palm.
 pub const GEOMETRY_MEASURES: usize = 35;
@@ -122,29 +123,28 @@ impl Region {
 pub struct Geometry(pub [f32; GEOMETRY_MEASURES]);
 
 /// Why a picture cannot be used, as an instruction to the person.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
 pub enum Hint {
+    #[strum(serialize = "no hand")]
     NoHand,
+    #[strum(serialize = "too dark")]
     TooDark,
+    #[strum(serialize = "too bright")]
     TooBright,
+    #[strum(serialize = "blurred")]
     Blurred,
+    #[strum(serialize = "come closer")]
     ComeCloser,
+    #[strum(serialize = "move back")]
     MoveBack,
+    #[strum(serialize = "spread your fingers")]
     SpreadFingers,
+    #[strum(serialize = "show your palm")]
     ShowPalm,
 }
 
 impl Hint {
     pub fn words(self) -> &'static str {
-        match self {
-            Hint::NoHand => "no hand",
-            Hint::TooDark => "too dark",
-            Hint::TooBright => "too bright",
-            Hint::Blurred => "blurred",
-            Hint::ComeCloser => "come closer",
-            Hint::MoveBack => "move back",
-            Hint::SpreadFingers => "spread your fingers",
-            Hint::ShowPalm => "show your palm",
-        }
+        self.into()
     }
 }

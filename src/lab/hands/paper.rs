@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use strum::IntoEnumIterator;
 
 use super::{Enrolled, Evaluation, Plan, Probe, Source};
 use crate::biometrics::detect::Geometry;
@@ -55,7 +56,7 @@ pub fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> 
             Ok(probe) => store.probe(plan, number, probe, path),
             Err(fault) => Probe::new(*hand, path, Some(fault.clone())),
         });
-        let parts = Part::ALL.map(Part::name).to_vec();
+        let parts = Part::iter().map(Into::into).collect();
         Evaluation { scheme: name, parts, hands: hands.clone().collect(), probes: probes.collect() }
     });
     Ok(evaluations.into())
@@ -112,7 +113,7 @@ impl Store<'_> {
         let entries = &self.entries[start(hand)..start(hand + 1)];
         let best =
             |part| entries.iter().filter_map(|entry| entry.template.distance(&probe.template, part)).reduce(f32::min);
-        (!entries.is_empty()).then(|| Part::ALL.map(|part| Some(1.0 - best(part)?)).to_vec())
+        (!entries.is_empty()).then(|| Part::iter().map(|part| Some(1.0 - best(part)?)).collect())
     }
 }
 

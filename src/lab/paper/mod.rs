@@ -13,6 +13,7 @@ mod template;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use strum::{EnumIter, IntoStaticStr};
 
 pub use code::{Code, ITERATIONS, Parity, Record};
 use lda::Lda;
@@ -26,26 +27,21 @@ const FINGER_FEATURES: usize = 25;
 pub const FEATURES: usize = PALM_FEATURES + 4 * FINGER_FEATURES;
 
 /// A stretch of a template, for the curves of the paper's Figure 6.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Part {
     Palm,
     Index,
     Middle,
     Ring,
     Little,
+    #[strum(serialize = "four fingers")]
     Fingers,
     /// All that the template holds.
     Fused,
 }
 
 impl Part {
-    pub const ALL: [Part; 7] =
-        [Part::Palm, Part::Index, Part::Middle, Part::Ring, Part::Little, Part::Fingers, Part::Fused];
-
-    pub fn name(self) -> &'static str {
-        ["palm", "index", "middle", "ring", "little", "four fingers", "fused"][self as usize]
-    }
-
     fn features(self) -> Range<usize> {
         match self {
             Part::Palm => 0..PALM_FEATURES,

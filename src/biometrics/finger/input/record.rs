@@ -17,20 +17,15 @@ const COORDINATE_BITS: u16 = 0x3fff;
 /// Pixels a centimetre: 100 to 2,500 dpi.
 const RESOLUTIONS: std::ops::RangeInclusive<u16> = 39..=985;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Standard {
+    #[strum(serialize = "ISO 19794-2:2005")]
     Iso,
+    #[strum(serialize = "ANSI 378-2004")]
     Ansi,
 }
 
 impl Standard {
-    fn name(self) -> &'static str {
-        match self {
-            Standard::Iso => "ISO 19794-2:2005",
-            Standard::Ansi => "ANSI 378-2004",
-        }
-    }
-
     fn angle_steps(self) -> u16 {
         match self {
             Standard::Iso => 256,
@@ -67,7 +62,7 @@ pub fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
         version => bail!("it is a minutiae record of the unknown version \"{}\"", version[..3].escape_ascii()),
     }
     let (standard, length) = length(&mut rest).context(damaged)?;
-    let damaged = || format!("it is a damaged {} record", standard.name());
+    let damaged = || format!("it is a damaged {standard} record");
     if length > bytes.len() {
         bail!("{}: it is cut off after {} of its {length} bytes", damaged(), bytes.len());
     }
