@@ -1,8 +1,7 @@
-//! Turns features into records that give nothing away. Knows nothing of pictures or SQL.
+//! Keys, sealing, frozen random draws, an LDPC code and gIoM hashing. Knows nothing of pictures, hands or SQL.
 
 pub mod draws;
 pub mod giom;
 pub mod keys;
 pub mod ldpc;
 pub mod seal;
-pub mod sketch;

@@ -2,6 +2,7 @@
 
 pub mod features;
 mod reader;
+pub mod record;
 pub mod search;
 pub mod stages;
 

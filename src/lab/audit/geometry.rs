@@ -9,8 +9,8 @@ use super::linking::Links;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
 use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
+use crate::biometrics::palm::record::{GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
 use crate::biometrics::palm::search::Gallery;
-use crate::crypto::sketch::{GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
 use crate::lab::stats::Spread;
 
 /// Any two keys would do; fixed ones make runs comparable.

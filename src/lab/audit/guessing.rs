@@ -11,8 +11,8 @@ use serde_json::json;
 use super::population::Prior;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
+use crate::biometrics::palm::record::Sketch;
 use crate::crypto::ldpc::{self, BITS, Folded, GROUPS, Word};
-use crate::crypto::sketch::Sketch;
 use crate::lab::stats::{Rate, Spread};
 
 /// Each hand is attacked with statistics from the other four fifths.
@@ -116,8 +116,8 @@ pub fn any_decodes(sketch: &Sketch, words: &[Folded]) -> bool {
 mod tests {
     use super::*;
     use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS};
+    use crate::biometrics::palm::record::Template;
     use crate::crypto::draws::Draws;
-    use crate::crypto::sketch::Template;
 
     /// The share recovered of words whose bits are the signs of `value`, given white noise.
     fn recovered(value: impl Fn(&[f32], usize) -> f32) -> f64 {

@@ -14,9 +14,9 @@ use super::guessing::{Guess, any_opens};
 use super::report::{Figure, Report};
 use super::subjects::{Subject, Subjects};
 use crate::biometrics::palm::features::{CHANNELS, grid_points};
+use crate::biometrics::palm::record::Sketch;
 use crate::biometrics::palm::search::Enrolment;
 use crate::crypto::ldpc::{GROUPS, Syndrome};
-use crate::crypto::sketch::Sketch;
 use crate::lab::stats::Rate;
 
 /// The groups of one channel. Only bits of one channel resemble each other.
@@ -128,9 +128,9 @@ fn join_up<const N: usize>(mut couplings: [[f32; N]; N]) -> [f32; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::biometrics::palm::record::Template;
     use crate::crypto::draws::Draws;
     use crate::crypto::ldpc::{BITS, Word};
-    use crate::crypto::sketch::Template;
 
     #[test]
     fn a_displaced_second_record_gives_the_bits_away_and_an_equal_one_does_not() {

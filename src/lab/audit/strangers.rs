@@ -8,8 +8,8 @@ use super::guessing::any_decodes;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
 use crate::biometrics::palm::features::{Sample, View, WARP_TERMS, Warp};
+use crate::biometrics::palm::record::Sketch;
 use crate::biometrics::palm::search::Views;
-use crate::crypto::sketch::Sketch;
 use crate::lab::paper::Llrs;
 use crate::lab::stats::Rate;
 

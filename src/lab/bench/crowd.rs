@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use crate::biometrics::detect::{Finder, Geometry};
 use crate::biometrics::palm::features::{Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::record::Template;
 use crate::biometrics::palm::search::{Enrolment, Gallery};
 use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
 use crate::crypto::ldpc::Word;
-use crate::crypto::sketch::Template;
 use crate::lab::dataset::{self, LabelledHand};
 use crate::synthetic::hand::{DrawnHand, Pose};
 use crate::timing::Timings;

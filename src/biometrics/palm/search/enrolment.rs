@@ -4,8 +4,8 @@ use super::flatten::flatten;
 use super::score::Views;
 use crate::biometrics::detect::Geometry;
 use crate::biometrics::palm::features::{Creases, FINGER_VALUES, FingerView, Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::record::Template;
 use crate::crypto::ldpc::Word;
-use crate::crypto::sketch::Template;
 
 /// More pictures than this add nothing.
 pub const MOST_PICTURES: usize = 64;

@@ -14,8 +14,8 @@ use std::ops::Range;
 
 use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
 use crate::biometrics::palm::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
+use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
 use crate::crypto::ldpc::{self, Folded};
-use crate::crypto::sketch::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
 use crate::timing::{Stage, Timings};
 use blocks::BLOCK;
 use cascade::{Candidates, Cascade, SHORTLIST_VIEWS};

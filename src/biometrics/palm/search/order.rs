@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, prelude::*, u16x32};
 use fearless_simd_macros::simd;
 
 use super::blocks::{BLOCK, Block, Blocks, halves, look_up};
-use crate::crypto::sketch::{GEOMETRY_CODE_BYTES, GEOMETRY_DIRECTIONS};
+use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GEOMETRY_DIRECTIONS};
 use crate::simd;
 
 pub type Codes = Blocks<GEOMETRY_CODE_BYTES>;
@@ -61,8 +61,8 @@ fn add_up<S: Simd>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::biometrics::palm::record::GeometryHasher;
     use crate::crypto::draws::Draws;
-    use crate::crypto::sketch::GeometryHasher;
 
     #[test]
     fn a_hand_measured_again_is_among_the_closest_after_removals() {

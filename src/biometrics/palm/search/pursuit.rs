@@ -2,8 +2,8 @@
 
 use super::score::Score;
 use crate::biometrics::palm::features::{FLAT_TERMS, Sample, WARP_TERMS, Warp};
+use crate::biometrics::palm::record::{HandRecord, Template};
 use crate::crypto::ldpc::{self, Folded};
-use crate::crypto::sketch::{HandRecord, Template};
 
 /// A record that the probe belongs to.
 pub struct Match {

@@ -1,7 +1,7 @@
 //! How well a probe agrees with a template in the clear: the test after decoding, and the measure behind `eval`.
 
 use crate::biometrics::palm::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
-use crate::crypto::sketch::Template;
+use crate::biometrics::palm::record::Template;
 
 /// The median of [`View::redundancy`] over pairs of strangers.
 const USUAL_REDUNDANCY: f32 = 1.08;

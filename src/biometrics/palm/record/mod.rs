@@ -7,10 +7,10 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
-use super::draws::Draws;
-use super::keys::{Key, fill_random};
-use super::ldpc::{GROUPS, Syndrome, Word};
-use super::seal::{NONCE_BYTES, Sealer};
+use crate::crypto::draws::Draws;
+use crate::crypto::keys::{Key, fill_random};
+use crate::crypto::ldpc::{GROUPS, Syndrome, Word};
+use crate::crypto::seal::{NONCE_BYTES, Sealer};
 pub use geometry::{GEOMETRY_CODE_BYTES, GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
 
 /// The version of the record's bytes and of all that shapes them: the palm square, the geometry measures, the
