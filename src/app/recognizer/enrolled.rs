@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::app::vault::{Change, Kind, RecordId, Refused, Seeds, Template};
+use crate::biometrics::palm::record::HandRecord;
 use crate::biometrics::palm::search::Gallery;
-use crate::crypto::sketch::HandRecord;
 
 const GEOMETRY_SEED_LABEL: &str = "hand geometry";
 

@@ -13,8 +13,8 @@ use crate::app::home::Home;
 use crate::app::model;
 use crate::app::recognizer::{HandFiles, Recognizer};
 use crate::app::vault::{Kind, Vault};
+use crate::biometrics::palm::record::RECORD_FORMAT;
 use crate::biometrics::palm::search::Gallery;
-use crate::crypto::sketch::RECORD_FORMAT;
 use crate::synthetic::hand::{self, DrawnHand};
 
 const PROCESS_STORE: usize = 1000;

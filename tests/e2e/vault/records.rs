@@ -1,6 +1,6 @@
 //! Sealing, revoking and reissuing.
 
-use palmclock::crypto::sketch::{HandRecord, RECORD_FORMAT};
+use palmclock::biometrics::palm::record::{HandRecord, RECORD_FORMAT};
 
 use super::*;
 
