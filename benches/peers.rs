@@ -125,7 +125,7 @@ fn paper_stranger() -> Result<f64> {
     let mut draws = Draws::named("paper search", 0);
     let code = paper::Code::new(paper::Parity::Bits880, paper::FEATURES);
     let mut hand = || {
-        let template = paper::Template::random(paper::FEATURES, &mut draws);
+        let template = paper::ThermometerTemplate::random(paper::FEATURES, &mut draws);
         (template, draws.normals().take(GEOMETRY_MEASURES).collect::<Vec<f32>>())
     };
     let (probe, shape) = hand();

@@ -11,4 +11,4 @@ mod template;
 pub use code::{Codes, Hasher, Setting};
 pub use cylinder::{Cylinders, Layout};
 pub use print::{Minutia, Print, STANDARD_DPI, wrap};
-pub use template::{Template, is_usable, threshold};
+pub use template::{FingerTemplate, is_usable, threshold};

@@ -25,18 +25,18 @@ pub fn is_usable(print: &Print) -> bool {
 }
 
 /// The impressions of one enrolment, under a key of their own. Destroying the record destroys the key.
-pub struct Template {
+pub struct FingerTemplate {
     key: Key,
     impressions: Vec<Codes>,
 }
 
-impl Template {
+impl FingerTemplate {
     /// The key; then for each impression, its number of codes as one byte, and the codes of [`Setting::DEFAULT`].
     pub const FORMAT: u32 = 1;
 
-    pub fn new<'a>(key: Key, prints: impl IntoIterator<Item = &'a Print>) -> Template {
+    pub fn new<'a>(key: Key, prints: impl IntoIterator<Item = &'a Print>) -> FingerTemplate {
         let hasher = Setting::DEFAULT.keyed(key.expose());
-        Template { key, impressions: prints.into_iter().map(|print| hasher.hash(print)).collect() }
+        FingerTemplate { key, impressions: prints.into_iter().map(|print| hasher.hash(print)).collect() }
     }
 
     pub fn impressions(&self) -> usize {
@@ -45,7 +45,7 @@ impl Template {
 
     /// The best similarity between any of `prints` and any impression.
     pub fn score<'a>(&self, prints: impl IntoIterator<Item = &'a Print>) -> f32 {
-        let probes = Template::new(self.key.clone(), prints).impressions;
+        let probes = FingerTemplate::new(self.key.clone(), prints).impressions;
         let scores =
             probes.iter().flat_map(|a| self.impressions.iter().map(move |b| Setting::DEFAULT.similarity(a, b)));
         scores.fold(0.0, f32::max)
@@ -66,8 +66,8 @@ impl Template {
         parts.concat().into()
     }
 
-    pub fn from_bytes(format: u32, bytes: &[u8]) -> Result<Template> {
-        ensure!(format == Template::FORMAT, "this finger was enrolled by a later release of palmclock; upgrade");
+    pub fn from_bytes(format: u32, bytes: &[u8]) -> Result<FingerTemplate> {
+        ensure!(format == FingerTemplate::FORMAT, "this finger was enrolled by a later release of palmclock; upgrade");
         let damaged = "a finger record is damaged; revoke the person and enrol them again";
         let (key, mut rest) = bytes.split_first_chunk().context(damaged)?;
         let mut impressions = Vec::new();
@@ -75,6 +75,6 @@ impl Template {
             let codes = rest.split_off(..usize::from(count) * Setting::DEFAULT.m).context(damaged)?;
             impressions.push(Codes(codes.to_vec().into()));
         }
-        Ok(Template { key: Key::from_bytes(key), impressions })
+        Ok(FingerTemplate { key: Key::from_bytes(key), impressions })
     }
 }

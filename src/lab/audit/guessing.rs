@@ -116,7 +116,7 @@ pub fn any_decodes(sketch: &Sketch, words: &[Folded]) -> bool {
 mod tests {
     use super::*;
     use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS};
-    use crate::biometrics::palm::record::Template;
+    use crate::biometrics::palm::record::PalmTemplate;
     use crate::crypto::draws::Draws;
 
     /// The share recovered of words whose bits are the signs of `value`, given white noise.
@@ -127,7 +127,7 @@ mod tests {
             Word::from_fn(|bit| value(&noise, bit) < 0.0)
         };
         let prior = Prior::learn((0..60).map(|_| word().signs()).collect());
-        let sketches = (0..10).map(|_| Sketch::new(&Template { palm: word(), fingers: [None; 4] }));
+        let sketches = (0..10).map(|_| Sketch::new(&PalmTemplate { palm: word(), fingers: [None; 4] }));
         sketches.map(|sketch| any_opens(&sketch, &guesses(&sketch, &prior))).collect::<Rate>().fraction()
     }
 

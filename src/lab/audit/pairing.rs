@@ -128,7 +128,7 @@ fn join_up<const N: usize>(mut couplings: [[f32; N]; N]) -> [f32; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::biometrics::palm::record::Template;
+    use crate::biometrics::palm::record::PalmTemplate;
     use crate::crypto::draws::Draws;
     use crate::crypto::ldpc::{BITS, Word};
 
@@ -137,7 +137,7 @@ mod tests {
         let (points, displacements) = (grid_points(), displacements());
         let outcome = |seed, step: (i32, i32)| {
             let values: Vec<f32> = Draws::named("pairing test", seed).normals().take(BITS).collect();
-            let first = Sketch::new(&Template { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
+            let first = Sketch::new(&PalmTemplate { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
             let further_on = |bit: usize| {
                 let (row, column) = points[bit / CHANNELS];
                 let there = points.binary_search(&(row + step.0, column + step.1));

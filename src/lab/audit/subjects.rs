@@ -33,9 +33,9 @@ pub struct Subject<'a> {
 
 /// One hand under the paper's scheme.
 pub struct PaperSubject {
-    pub template: paper::Template,
+    pub template: paper::ThermometerTemplate,
     pub record: paper::Record,
-    pub probe: paper::Template,
+    pub probe: paper::ThermometerTemplate,
 }
 
 pub struct Subjects<'a> {

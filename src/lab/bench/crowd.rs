@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::biometrics::detect::{Finder, Geometry};
 use crate::biometrics::palm::features::{Sample, VIEW_VALUES, View, Warp};
-use crate::biometrics::palm::record::Template;
+use crate::biometrics::palm::record::PalmTemplate;
 use crate::biometrics::palm::search::{Enrolment, Gallery};
 use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
@@ -142,7 +142,7 @@ impl Crowd {
             }))
         });
         Enrolment {
-            template: Template { palm: Word::from_fn(|index| values[index] < 0.0), fingers: [None; 4] },
+            template: PalmTemplate { palm: Word::from_fn(|index| values[index] < 0.0), fingers: [None; 4] },
             geometry,
         }
     }

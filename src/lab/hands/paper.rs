@@ -10,7 +10,7 @@ use super::{Enrolled, Evaluation, Plan, Probe, Source};
 use crate::biometrics::detect::Geometry;
 use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
-use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, Template};
+use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, ThermometerTemplate};
 
 /// Strangers' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
 /// It can only flatter the paper, whose own search decodes every record.
@@ -26,7 +26,7 @@ struct Cut {
 
 struct Entry {
     hand: usize,
-    template: Template,
+    template: ThermometerTemplate,
     geometry: Option<Geometry>,
 }
 

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{BITS_PER_FEATURE, FEATURES, Llrs, Template};
+use super::{BITS_PER_FEATURE, FEATURES, Llrs, ThermometerTemplate};
 use crate::crypto::draws::Draws;
 use crate::crypto::ldpc::plain::Matrix;
 
@@ -65,13 +65,13 @@ impl Code {
         Code { matrix: Matrix { bits, checks } }
     }
 
-    pub fn protect(&self, template: &Template, draws: &mut Draws) -> Record {
+    pub fn protect(&self, template: &ThermometerTemplate, draws: &mut Draws) -> Record {
         let bits = template.bits();
         let mask: Vec<bool> = bits.iter().map(|_| draws.below(2) == 1).collect();
         Record { parity: self.matrix.syndrome(&bits), hash: masked_hash(&bits, &mask), mask }
     }
 
-    /// The paper's whole test of one candidate: decode, then compare hashes. `llrs` come from [`Template::llrs`].
+    /// The paper's whole test of one candidate: decode, then compare hashes. `llrs` come from [`ThermometerTemplate::llrs`].
     pub fn accepts(&self, record: &Record, llrs: &[f32]) -> bool {
         self.matrix.decode(llrs, &record.parity, ITERATIONS).is_some_and(|bits| record.confirms(&bits))
     }
@@ -81,7 +81,7 @@ impl Code {
         let mut draws = Draws::named("paper correction", 0);
         let mut steps = std::collections::BTreeMap::<u32, (u32, u32)>::new();
         for trial in 0..trials {
-            let enrolled = Template::random(self.matrix.bits / BITS_PER_FEATURE, &mut draws);
+            let enrolled = ThermometerTemplate::random(self.matrix.bits / BITS_PER_FEATURE, &mut draws);
             let probe = enrolled.noisy(WIDEST_SLIP * trial as f32 / trials as f32, &mut draws);
             let (corrected, tried) =
                 steps.entry((enrolled.error_rate(&probe) / CURVE_STEP).round() as u32).or_default();

@@ -2,7 +2,7 @@
 //!
 //! Ramalho, Correia and Soares, "Hand-based multimodal identification system with secure biometric template storage",
 //! IET Computer Vision 6 (3), 2012. [`Regions`] are cut from a hand, a [`Scheme`] fitted by LDA turns them into a
-//! [`Template`], and a [`Code`] protects that as a [`Record`].
+//! [`ThermometerTemplate`], and a [`Code`] protects that as a [`Record`].
 
 mod code;
 mod lda;
@@ -18,7 +18,7 @@ use strum::{EnumIter, IntoStaticStr};
 pub use code::{Code, ITERATIONS, Parity, Record};
 use lda::Lda;
 pub use regions::Regions;
-pub use template::{BITS_PER_FEATURE, INTERVALS, Llrs, Template};
+pub use template::{BITS_PER_FEATURE, INTERVALS, Llrs, ThermometerTemplate};
 
 const PALM_FEATURES: usize = 40;
 /// The paper says 20, but also that four fingers give 100.
@@ -87,9 +87,9 @@ impl Scheme {
         self.cuts.len()
     }
 
-    pub fn template(&self, regions: &Regions) -> Template {
+    pub fn template(&self, regions: &Regions) -> ThermometerTemplate {
         let features = self.real_features(regions).into_iter().zip(&self.cuts);
-        Template(features.map(|(value, cuts)| cuts.partition_point(|&cut| cut < value) as u8).collect())
+        ThermometerTemplate(features.map(|(value, cuts)| cuts.partition_point(|&cut| cut < value) as u8).collect())
     }
 
     fn real_features(&self, regions: &Regions) -> Vec<f32> {

@@ -4,7 +4,7 @@
 //! holds. Belief propagation finds it once each feature is a node that knows its eight possible codes.
 
 use super::template::bit;
-use super::{BITS_PER_FEATURE, Code, INTERVALS, Record, Template};
+use super::{BITS_PER_FEATURE, Code, INTERVALS, Record, ThermometerTemplate};
 
 const MAX_ITERATIONS: usize = 50;
 /// Keeps `atanh` finite.
@@ -12,7 +12,7 @@ const SUREST: f64 = 1.0 - 1e-9;
 
 impl Code {
     /// The enrolled template, confirmed by the record's hash, and the iterations that it took.
-    pub fn recover(&self, record: &Record) -> Option<(Template, usize)> {
+    pub fn recover(&self, record: &Record) -> Option<(ThermometerTemplate, usize)> {
         let checks = &self.matrix.checks;
         let mut messages: Vec<Vec<f64>> = checks.iter().map(|check| vec![0.0; check.len()]).collect();
         let mut evidence = vec![0.0; self.matrix.bits];
@@ -28,7 +28,7 @@ impl Code {
                     evidence[bit] += *message;
                 }
             }
-            let guess = Template(evidence.chunks(BITS_PER_FEATURE).map(likeliest_interval).collect());
+            let guess = ThermometerTemplate(evidence.chunks(BITS_PER_FEATURE).map(likeliest_interval).collect());
             if record.confirms(&guess.bits()) {
                 return Some((guess, iteration));
             }

@@ -14,7 +14,7 @@ const ASSUMED_ERROR_RATE: f32 = 0.26;
 
 /// The interval, from 0 to 7, that each feature fell in.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Template(pub(super) Vec<u8>);
+pub struct ThermometerTemplate(pub(super) Vec<u8>);
 
 /// How the decoder is told what the probe says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,16 +30,16 @@ pub(super) fn bit(interval: usize, n: usize) -> bool {
     n + interval >= BITS_PER_FEATURE
 }
 
-impl Template {
+impl ThermometerTemplate {
     /// A simulated hand with independent features, which is the best case for the paper's security.
-    pub fn random(features: usize, draws: &mut Draws) -> Template {
-        Template((0..features).map(|_| draws.below(INTERVALS) as u8).collect())
+    pub fn random(features: usize, draws: &mut Draws) -> ThermometerTemplate {
+        ThermometerTemplate((0..features).map(|_| draws.below(INTERVALS) as u8).collect())
     }
 
     /// A simulated probe of this hand: each feature slips by Gaussian noise of `slip` intervals.
-    pub fn noisy(&self, slip: f32, draws: &mut Draws) -> Template {
+    pub fn noisy(&self, slip: f32, draws: &mut Draws) -> ThermometerTemplate {
         let slipped = |&interval: &u8| (f32::from(interval) + slip * draws.normal()).round() as u8;
-        Template(self.0.iter().map(slipped).map(|interval| interval.min(BITS_PER_FEATURE as u8)).collect())
+        ThermometerTemplate(self.0.iter().map(slipped).map(|interval| interval.min(BITS_PER_FEATURE as u8)).collect())
     }
 
     pub fn bits(&self) -> Vec<bool> {
@@ -47,7 +47,7 @@ impl Template {
     }
 
     /// The share of bits that differ in `part`; `None` for the fingers of a palm crop.
-    pub fn distance(&self, other: &Template, part: Part) -> Option<f32> {
+    pub fn distance(&self, other: &ThermometerTemplate, part: Part) -> Option<f32> {
         let wanted = part.features();
         let held = wanted.start..wanted.end.min(self.0.len()).min(other.0.len());
         let pairs = self.0.get(held.clone())?.iter().zip(&other.0[held.clone()]);
@@ -56,7 +56,7 @@ impl Template {
     }
 
     /// The share of all bits that differ.
-    pub fn error_rate(&self, other: &Template) -> f32 {
+    pub fn error_rate(&self, other: &ThermometerTemplate) -> f32 {
         self.distance(other, Part::Fused).unwrap_or(0.0)
     }
 

@@ -4,7 +4,7 @@ use palmclock::biometrics::detect::Finder;
 use palmclock::crypto::draws::Draws;
 use palmclock::imaging::{self, Picture};
 use palmclock::lab::dataset;
-use palmclock::lab::paper::{Code, FEATURES, Llrs, Parity, Part, Regions, Scheme, Template};
+use palmclock::lab::paper::{Code, FEATURES, Llrs, Parity, Part, Regions, Scheme, ThermometerTemplate};
 use palmclock::lab::stats::{Rate, Scores};
 use palmclock::synthetic::hand::DrawnHand;
 use palmclock::timing::Timings;
@@ -30,7 +30,8 @@ fn the_codes_have_the_papers_sizes_and_weights() {
 fn the_fifth_interval_gives_the_probabilities_of_table_one() {
     let mut draws = Draws::named("test", 0);
     let code = [false, false, false, true, true, true, true];
-    let fifth = std::iter::repeat_with(|| Template::random(1, &mut draws)).find(|t| t.bits() == code).unwrap();
+    let fifth =
+        std::iter::repeat_with(|| ThermometerTemplate::random(1, &mut draws)).find(|t| t.bits() == code).unwrap();
     for (llr, chance) in fifth.llrs(Llrs::Estimated).iter().zip([0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 0.95]) {
         assert!((1.0 / (1.0 + llr.exp()) - chance).abs() < 1e-5);
     }
@@ -53,7 +54,7 @@ fn estimated_llrs_correct_more_than_fixed_ones() {
 fn the_parity_alone_gives_the_template_away() {
     let (code, mut draws) = (Code::new(Parity::Bits880, FEATURES), Draws::named("test", 1));
     for _ in 0..50 {
-        let template = Template::random(FEATURES, &mut draws);
+        let template = ThermometerTemplate::random(FEATURES, &mut draws);
         let (recovered, _) = code.recover(&code.protect(&template, &mut draws)).unwrap();
         assert_eq!(recovered, template);
     }

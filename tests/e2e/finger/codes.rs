@@ -1,7 +1,9 @@
 //! From a picture to stored codes.
 
 use glam::Vec2;
-use palmclock::biometrics::finger::{Layout, Minutia, Print, Setting, Template, input, is_usable, threshold, wrap};
+use palmclock::biometrics::finger::{
+    FingerTemplate, Layout, Minutia, Print, Setting, input, is_usable, threshold, wrap,
+};
 use palmclock::crypto::draws::Draws;
 use palmclock::crypto::keys::Key;
 use palmclock::synthetic::finger::DrawnFinger;
@@ -53,7 +55,7 @@ fn a_cylinder_follows_the_published_formulas() {
 fn plain_cylinders_and_codes_know_a_turned_finger() {
     let plain = |a: &Print, b: &Print| Layout::PAPER.cylinders(a).similarity(&Layout::PAPER.cylinders(b));
     assert!(plain(&print(1, 0), &print(1, 1)) > 0.95 && plain(&print(1, 0), &print(2, 1)) < 0.7);
-    let template = Template::new(Key::from_bytes(&[1; 32]), [&print(1, 0)]);
+    let template = FingerTemplate::new(Key::from_bytes(&[1; 32]), [&print(1, 0)]);
     assert!(template.score([&print(1, 1)]) > 0.9);
     assert!((2..40).all(|stranger| template.score([&print(stranger, 0)]) < threshold(1)));
 }
@@ -66,7 +68,7 @@ fn a_new_key_makes_an_old_code_worthless() {
 
 #[test]
 fn degenerate_prints_match_nobody() {
-    let template = Template::new(Key::from_bytes(&[1; 32]), &[print(1, 0), print(2, 0), print(3, 0)]);
+    let template = FingerTemplate::new(Key::from_bytes(&[1; 32]), &[print(1, 0), print(2, 0), print(3, 0)]);
     let shapes: [fn(f32) -> Vec2; 3] =
         [|_| Vec2::ZERO, |n| Vec2::X * 4.0 * n, |n| Vec2::new(n % 12.0, (n / 12.0).floor()) * 15.0];
     for shape in shapes {
@@ -81,11 +83,11 @@ fn degenerate_prints_match_nobody() {
 #[test]
 fn the_stored_form_is_frozen() {
     let found = input::of_picture(&DrawnFinger::new(1).picture(0), 500).unwrap();
-    let bytes = Template::new(Key::from_bytes(&[1; 32]), [&print(1, 0), &found]).to_bytes();
+    let bytes = FingerTemplate::new(Key::from_bytes(&[1; 32]), [&print(1, 0), &found]).to_bytes();
     assert_eq!(hex::encode(&Sha256::digest(&bytes)[..8]), "30f7b4a8013d3c7b");
-    assert_eq!(Template::from_bytes(1, &bytes).unwrap().score([&found]), 1.0);
-    assert!(Template::from_bytes(1, &bytes[..bytes.len() - 1]).is_err());
-    assert!(Template::from_bytes(2, &bytes).err().unwrap().to_string().contains("later release"));
+    assert_eq!(FingerTemplate::from_bytes(1, &bytes).unwrap().score([&found]), 1.0);
+    assert!(FingerTemplate::from_bytes(1, &bytes[..bytes.len() - 1]).is_err());
+    assert!(FingerTemplate::from_bytes(2, &bytes).err().unwrap().to_string().contains("later release"));
 }
 
 #[test]
@@ -97,7 +99,8 @@ fn a_picture_matches_the_list_that_nbis_makes_of_it() {
         let found =
             fprint_mindtct::detect_minutiae(fprint_mindtct::GrayImage::new(&picture, width, height, 500).unwrap());
         let list: String = found.iter().map(|m| format!("{} {} {} {}\n", m.x, m.y, m.theta, m.quality)).collect();
-        let template = Template::new(Key::from_bytes(&[1; 32]), &input::parse(list.as_bytes(), 500).unwrap().unwrap());
+        let template =
+            FingerTemplate::new(Key::from_bytes(&[1; 32]), &input::parse(list.as_bytes(), 500).unwrap().unwrap());
         let turned = input::of_picture(&image::imageops::rotate90(&picture), 500).unwrap();
         assert!(template.score([&turned]) > 0.35, "{name}: {}", template.score([&turned]));
     }

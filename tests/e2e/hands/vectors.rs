@@ -13,7 +13,7 @@ use std::process::Command;
 use glam::Vec2;
 use image::{GrayImage, Luma};
 use palmclock::biometrics::detect::{Finder, GEOMETRY_MEASURES, Geometry, Hand, Region};
-use palmclock::biometrics::finger::{self, input};
+use palmclock::biometrics::finger::{FingerTemplate, input};
 use palmclock::biometrics::palm::features::{Sample, Warp};
 use palmclock::biometrics::palm::search::{Enrolment, Gallery};
 use palmclock::crypto::draws::Draws;
@@ -181,7 +181,7 @@ fn frozen_fingerprint() {
     let minutiae = prints.iter().flat_map(|print| print.minutiae());
     let values = minutiae.flat_map(|minutia| [minutia.at.x, minutia.at.y, minutia.angle, minutia.quality]);
     assert_digest("minutiae", values.flat_map(f32::to_le_bytes), "46bd51c610b1581a");
-    let stored = finger::Template::new(Key::from_bytes(&SECRET), &prints).to_bytes();
+    let stored = FingerTemplate::new(Key::from_bytes(&SECRET), &prints).to_bytes();
     assert_digest("codes", stored.iter().copied(), "3d74c6dfc9c3d015");
 }
 

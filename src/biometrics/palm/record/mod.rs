@@ -22,7 +22,7 @@ const SEALED_FINGERS_BYTES: usize = NONCE_BYTES + 4 * 16 + 16;
 
 /// The bits of one hand. They exist for a moment at enrolment and after a decode, and are never stored.
 #[derive(Clone, PartialEq, Eq, Zeroize, ZeroizeOnDrop)]
-pub struct Template {
+pub struct PalmTemplate {
     pub palm: Word,
     /// Index to little finger; a finger that enrolment did not see is `None`. The top bit is never used.
     pub fingers: [Option<u128>; 4],
@@ -40,7 +40,7 @@ pub struct Sketch {
 
 impl Sketch {
     /// The same template always gives the same syndrome, and a new mask and hash.
-    pub fn new(template: &Template) -> Sketch {
+    pub fn new(template: &PalmTemplate) -> Sketch {
         let mut mask = [0; 32];
         fill_random(&mut mask);
         let masked = masked(&template.palm, &mask);
@@ -51,7 +51,7 @@ impl Sketch {
     }
 
     /// The enrolled template, if the hash confirms the `leaders` that the decoder found.
-    pub fn open(&self, leaders: u128) -> Option<Template> {
+    pub fn open(&self, leaders: u128) -> Option<PalmTemplate> {
         let palm = self.syndrome.word(leaders);
         let masked = masked(&palm, &self.mask);
         if !bool::from(Sha256::digest(&masked[..]).as_slice().ct_eq(&self.hash)) {
@@ -60,7 +60,7 @@ impl Sketch {
         let fingers = finger_sealer(&*masked).open(&[], &self.fingers)?;
         let (fingers, _) = fingers.as_chunks();
         let finger = |index: usize| Some(u128::from_le_bytes(fingers[index])).filter(|&bits| bits != u128::MAX);
-        Some(Template { palm, fingers: std::array::from_fn(finger) })
+        Some(PalmTemplate { palm, fingers: std::array::from_fn(finger) })
     }
 }
 
@@ -122,7 +122,7 @@ mod tests {
         #[test]
         fn only_the_enrolled_leaders_open_a_stored_record(seed: u64, fingers: [Option<u64>; 4], wrong in 0..GROUPS) {
             let mut draws = Draws::named("sketch test", seed);
-            let template = Template { palm: Word::from_fn(|_| draws.below(2) == 1), fingers: fingers.map(|f| f.map(u128::from)) };
+            let template = PalmTemplate { palm: Word::from_fn(|_| draws.below(2) == 1), fingers: fingers.map(|f| f.map(u128::from)) };
             let geometry = seed.is_multiple_of(2).then(|| GeometryCode(draws.bytes()));
             let stored = HandRecord { sketch: Sketch::new(&template), geometry: geometry.clone() }.to_bytes();
             let record = HandRecord::from_bytes(RECORD_FORMAT, &stored).unwrap();

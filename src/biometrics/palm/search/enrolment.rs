@@ -4,7 +4,7 @@ use super::flatten::flatten;
 use super::score::Views;
 use crate::biometrics::detect::Geometry;
 use crate::biometrics::palm::features::{Creases, FINGER_VALUES, FingerView, Sample, VIEW_VALUES, View, Warp};
-use crate::biometrics::palm::record::Template;
+use crate::biometrics::palm::record::PalmTemplate;
 use crate::crypto::ldpc::Word;
 
 /// More pictures than this add nothing.
@@ -14,7 +14,7 @@ const SAME_HAND: f32 = 0.27;
 
 /// A hand as enrolment sees it, before it is protected.
 pub struct Enrolment {
-    pub template: Template,
+    pub template: PalmTemplate,
     pub geometry: Option<Geometry>,
 }
 
@@ -41,7 +41,7 @@ impl Enrolment {
         let palm = Word::from_fn(|index| if sums[index] == 0 { rand::random() } else { flat[index] < 0.0 });
         let fingers =
             std::array::from_fn(|finger| finger_bits(samples.iter().filter_map(|s| s.fingers[finger].as_ref())));
-        Ok(Enrolment { template: Template { palm, fingers }, geometry: mean_geometry(samples) })
+        Ok(Enrolment { template: PalmTemplate { palm, fingers }, geometry: mean_geometry(samples) })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::score::Score;
 use crate::biometrics::palm::features::{FLAT_TERMS, Sample, WARP_TERMS, Warp};
-use crate::biometrics::palm::record::{HandRecord, Template};
+use crate::biometrics::palm::record::{HandRecord, PalmTemplate};
 use crate::crypto::ldpc::{self, Folded};
 
 /// A record that the probe belongs to.
@@ -11,7 +11,7 @@ pub struct Match {
     pub record: usize,
     pub score: Score,
     /// The enrolled bits, which a reissue needs. They are wiped when the match is dropped.
-    pub template: Template,
+    pub template: PalmTemplate,
 }
 
 /// A record, and the warp under which it has looked most like the probe.

@@ -1,7 +1,7 @@
 //! How well a probe agrees with a template in the clear: the test after decoding, and the measure behind `eval`.
 
 use crate::biometrics::palm::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
-use crate::biometrics::palm::record::Template;
+use crate::biometrics::palm::record::PalmTemplate;
 
 /// The median of [`View::redundancy`] over pairs of strangers.
 const USUAL_REDUNDANCY: f32 = 1.08;
@@ -27,7 +27,7 @@ pub struct Score {
 
 impl Score {
     /// Scores `sample` at the best warp near `start`.
-    pub fn near(template: &Template, sample: &Sample, start: Warp) -> Score {
+    pub fn near(template: &PalmTemplate, sample: &Sample, start: Warp) -> Score {
         let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
         Score { palm: palm_score(View(template.palm.signs()), sample, start), fingers: std::array::from_fn(finger) }
     }
@@ -55,7 +55,7 @@ impl<'a> Views<'a> {
     }
 
     /// The score that the test after decoding would give, had the record decoded in the best view.
-    pub fn score(&self, template: &Template) -> Score {
+    pub fn score(&self, template: &PalmTemplate) -> Score {
         Score::near(template, self.sample, self.best_warp(&View(template.palm.signs())))
     }
 
