@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::app::desk::{Attempt, Desk, Gate, Person, PersonId};
 use crate::app::vault::{Kind, Refused, Vault};
-use crate::biometrics::finger::{Print, Template, is_usable, threshold};
+use crate::biometrics::finger::{FingerTemplate, Print, is_usable, threshold};
 use crate::crypto::keys::Key;
 
 /// Several impressions of several fingers. It bounds the work of one try.
@@ -48,7 +48,7 @@ pub fn enrol(desk: &Desk, id: &PersonId, name: Option<&str>, prints: &[Print]) -
         return Ok(Enrolment::Refused("no impression shows enough of a fingerprint".into()));
     }
     let held = match desk.find_person(id)? {
-        Some(person) => templates(desk, &person)?.0.iter().map(Template::impressions).sum(),
+        Some(person) => templates(desk, &person)?.0.iter().map(FingerTemplate::impressions).sum(),
         None => 0,
     };
     if held + usable.len() > MAX_IMPRESSIONS {
@@ -56,11 +56,11 @@ pub fn enrol(desk: &Desk, id: &PersonId, name: Option<&str>, prints: &[Print]) -
             format!("a person can have {MAX_IMPRESSIONS} impressions, and {id} has {held}; give fewer, or revoke");
         return Ok(Enrolment::Refused(reason));
     }
-    let template = Template::new(Key::random(), usable);
+    let template = FingerTemplate::new(Key::random(), usable);
     let mut vault = Vault::open(desk)?;
     let person = desk.store().write(|_| {
         let id = &desk.admit(id, name)?;
-        vault.add(desk, id.as_str(), Kind::Finger, Template::FORMAT, &template.to_bytes())?;
+        vault.add(desk, id.as_str(), Kind::Finger, FingerTemplate::FORMAT, &template.to_bytes())?;
         desk.log("enrol finger", Some(id), "")?;
         desk.person(id)
     })?;
@@ -80,7 +80,7 @@ pub fn verify(desk: &Desk, id: &PersonId, prints: &[Print], now: Timestamp) -> R
     if let ([], [first, ..]) = (&templates[..], &refused[..]) {
         bail!("{first}");
     }
-    let comparisons = usable.len() * templates.iter().map(Template::impressions).sum::<usize>();
+    let comparisons = usable.len() * templates.iter().map(FingerTemplate::impressions).sum::<usize>();
     let mut score = 0.0;
     let attempt = desk.attempt(Gate::Finger(&person.id), now, || {
         score = templates.iter().map(|template| template.score(usable.iter().copied())).fold(0.0, f32::max);
@@ -93,12 +93,12 @@ pub fn verify(desk: &Desk, id: &PersonId, prints: &[Print], now: Timestamp) -> R
     })
 }
 
-fn templates(desk: &Desk, person: &Person) -> Result<(Vec<Template>, Vec<Refused>)> {
+fn templates(desk: &Desk, person: &Person) -> Result<(Vec<FingerTemplate>, Vec<Refused>)> {
     let (mut templates, mut refused) = (Vec::new(), Vec::new());
     if person.fingers > 0 {
         for record in Vault::open(desk)?.of_person(desk, person.id.as_str(), Kind::Finger)? {
             match record {
-                Ok(record) => templates.push(Template::from_bytes(record.format, &record.content)?),
+                Ok(record) => templates.push(FingerTemplate::from_bytes(record.format, &record.content)?),
                 Err(record) => refused.push(record),
             }
         }
