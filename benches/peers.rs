@@ -15,7 +15,7 @@ use palmclock::app::model;
 use palmclock::biometrics::detect::{Finder, GEOMETRY_MEASURES};
 use palmclock::biometrics::palm::Reader;
 use palmclock::crypto::draws::Draws;
-use palmclock::crypto::ldpc::{self, Evidence, Syndrome, Word, plain::Matrix};
+use palmclock::crypto::ldpc::{self, SoftBits, Syndrome, Word, plain::Matrix};
 use palmclock::lab::bench::{Crowd, Figure, Searches, Source, percentile};
 use palmclock::lab::fingers::speed::{Speed, drawn_prints, pair_ms};
 use palmclock::lab::paper;
@@ -79,7 +79,7 @@ fn crowd() -> Result<Crowd> {
 struct Trial {
     word: Word,
     syndrome: Syndrome,
-    evidence: Evidence,
+    soft_bits: SoftBits,
     /// Turned by the enrolled word, so that the toolbox, which knows no syndromes, must find all zeros.
     llrs: Vec<f64>,
 }
@@ -88,15 +88,15 @@ fn trials(count: u64, correlation: f32) -> Vec<Trial> {
     let trial = |number| {
         let mut draws = Draws::named("decoder trial", number);
         let word = Word::from_fn(|_| draws.below(2) == 1);
-        let evidence = ldpc::noisy(&word, correlation, &mut draws);
-        let llrs = evidence.iter().zip(word.signs()).map(|(&value, sign)| f64::from(value * sign) * 0.125).collect();
-        Trial { syndrome: word.syndrome(), word, evidence, llrs }
+        let soft_bits = ldpc::noisy(&word, correlation, &mut draws);
+        let llrs = soft_bits.iter().zip(word.signs()).map(|(&value, sign)| f64::from(value * sign) * 0.125).collect();
+        Trial { syndrome: word.syndrome(), word, soft_bits, llrs }
     };
     (0..count).map(trial).collect()
 }
 
 fn decode(trials: &[Trial]) -> Vec<Option<u128>> {
-    ldpc::decode(&trials.iter().map(|trial| trial.syndrome.fold(&trial.evidence)).collect::<Vec<_>>())
+    ldpc::decode(&trials.iter().map(|trial| trial.syndrome.combine(&trial.soft_bits)).collect::<Vec<_>>())
 }
 
 /// How many times as many undecodable words we get through as the toolbox's fastest decoder, on our matrix.

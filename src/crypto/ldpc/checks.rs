@@ -1,9 +1,9 @@
 //! The parity-check matrix. It is part of the record format and never changes: two different syndromes of the same
 //! bits would be enough equations to solve for them.
 
-/// The checks on the 128 group leaders, made by progressive edge growth with 62 bits in two checks, 42 in three and
-/// 24 in seven: of six such profiles, the one that decoded most words near the limit.
-pub const LEADER_CHECKS: [&[u8]; 64] = [
+/// The checks on the 128 information bits, made by progressive edge growth with 62 bits in two checks, 42 in three
+/// and 24 in seven: of six such profiles, the one that decoded most words near the limit.
+pub const OUTER_CHECKS: [&[u8]; 64] = [
     &[22, 62, 74, 96, 106, 113],
     &[21, 50, 73, 89, 111, 117, 126],
     &[2, 46, 67, 93, 105, 115],
@@ -70,5 +70,5 @@ pub const LEADER_CHECKS: [&[u8]; 64] = [
     &[5, 38, 78, 88, 105, 121, 126],
 ];
 
-/// The leaders that are in seven checks.
-pub const BUSIEST_LEADERS: std::ops::Range<usize> = 104..128;
+/// The information bits that are in seven checks.
+pub const HIGH_DEGREE_BITS: std::ops::Range<usize> = 104..128;

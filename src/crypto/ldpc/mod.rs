@@ -1,9 +1,9 @@
 //! The LDPC code behind a sketch: 2,048 bits under 1,984 checks, which leaves 64 bits unknown.
 //!
-//! The bits fall into 128 groups of 16, each spread over the whole palm. 1,920 checks tie a group's members to its
-//! leader, and 64 more lie on the leaders. So the evidence of a group can be summed in one step, [`Syndrome::fold`],
-//! and only a code of 128 bits is left to iterate on. The size of those sums also tells, without decoding, whether a
-//! probe belongs to a syndrome.
+//! It is a concatenated code. The bits fall into 128 groups of 16, and 1,920 repetition checks relate each member of a
+//! group to the group's information bit. The 64 outer checks are on those information bits. So the soft bits of a group
+//! can be summed in one step, [`Syndrome::combine`], and only a code of 128 bits is left to iterate on. The size of
+//! those sums also tells, without decoding, whether a probe belongs to a syndrome.
 
 mod checks;
 mod decoder;
@@ -15,16 +15,16 @@ use zeroize::{Zeroize, ZeroizeOnDrop};
 
 use super::draws::Draws;
 use crate::simd;
-use checks::{BUSIEST_LEADERS, LEADER_CHECKS};
+use checks::{HIGH_DEGREE_BITS, OUTER_CHECKS};
 pub use decoder::{LANES, PASSES, decode};
 
 pub const GROUPS: usize = 128;
-/// Bit `member * GROUPS + group` is a member of `group`. Member 0 leads it.
+/// Bit `member * GROUPS + group` is a member of `group`. Member 0 is its information bit.
 pub const MEMBERS: usize = 16;
 pub const BITS: usize = GROUPS * MEMBERS;
 
-/// Soft evidence for each bit. Positive favours 0.
-pub type Evidence = [i8; BITS];
+/// A soft decision for each bit. Positive favours 0.
+pub type SoftBits = [i8; BITS];
 
 /// The bits of a template, a group to a number.
 #[derive(Clone, PartialEq, Eq, Zeroize, ZeroizeOnDrop)]
@@ -42,7 +42,7 @@ impl Word {
     }
 
     /// 1 for each 0 bit and -1 for each 1 bit.
-    pub fn signs(&self) -> Evidence {
+    pub fn signs(&self) -> SoftBits {
         std::array::from_fn(|index| 1 - 2 * i8::from(self.bit(index)))
     }
 
@@ -50,8 +50,8 @@ impl Word {
         let parity =
             |check: &[u8]| check.iter().fold(0, |parity, &group| parity ^ u64::from(self.0[group as usize] & 1));
         Syndrome {
-            ties: self.0.map(|group| if group & 1 == 1 { !group } else { group }),
-            leaders: LEADER_CHECKS.iter().enumerate().map(|(index, check)| parity(check) << index).sum(),
+            repetition: self.0.map(|group| if group & 1 == 1 { !group } else { group }),
+            outer: OUTER_CHECKS.iter().enumerate().map(|(index, check)| parity(check) << index).sum(),
         }
     }
 }
@@ -59,49 +59,54 @@ impl Word {
 /// The parity of every check.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Syndrome {
-    /// For each group, which members differ from the leader. The lowest bit is the leader's, and is 0.
-    pub ties: [u16; GROUPS],
-    /// One bit for each check on the leaders.
-    pub leaders: u64,
+    /// For each group, which members differ from the information bit. The lowest bit is that bit's own, and is 0.
+    pub repetition: [u16; GROUPS],
+    /// One bit for each outer check.
+    pub outer: u64,
 }
 
-/// A probe's evidence for each leader of one syndrome, and the checks that the leaders must meet.
+/// A probe's soft value for each information bit of one syndrome, and the outer checks that those bits must meet.
 #[derive(Clone)]
-pub struct Folded {
+pub struct Combined {
     pub sums: [i16; GROUPS],
-    leaders: u64,
+    outer: u64,
 }
 
 impl Syndrome {
-    /// Sums each group's evidence, turned by the ties to speak for the leader.
-    pub fn fold(&self, evidence: &Evidence) -> Folded {
-        Folded { sums: dispatch!(simd::level(), simd => fold(simd, &self.ties, evidence)), leaders: self.leaders }
+    /// Soft combining: sums each group, with the signs that make every member speak for the information bit.
+    pub fn combine(&self, soft_bits: &SoftBits) -> Combined {
+        Combined {
+            sums: dispatch!(simd::level(), simd => combine(simd, &self.repetition, soft_bits)),
+            outer: self.outer,
+        }
     }
 
-    /// The word with these ties and these leaders, a bit for each group.
-    pub fn word(&self, leaders: u128) -> Word {
-        Word(std::array::from_fn(|group| if leaders >> group & 1 == 1 { !self.ties[group] } else { self.ties[group] }))
+    /// The word with these repetition checks and these information bits, one for each group.
+    pub fn word(&self, information: u128) -> Word {
+        Word(std::array::from_fn(|group| {
+            if information >> group & 1 == 1 { !self.repetition[group] } else { self.repetition[group] }
+        }))
     }
 
-    /// The ties, little-endian.
-    pub fn tie_bytes(&self) -> [u8; 2 * GROUPS] {
-        std::array::from_fn(|byte| self.ties[byte / 2].to_le_bytes()[byte % 2])
+    /// The repetition checks, little-endian.
+    pub fn repetition_bytes(&self) -> [u8; 2 * GROUPS] {
+        std::array::from_fn(|byte| self.repetition[byte / 2].to_le_bytes()[byte % 2])
     }
 
     /// In the order of [`matrix`].
     pub fn bits(&self) -> Vec<bool> {
-        let ties = (GROUPS..BITS).map(|index| self.ties[index % GROUPS] >> (index / GROUPS) & 1 == 1);
-        ties.chain((0..LEADER_CHECKS.len()).map(|check| self.leaders >> check & 1 == 1)).collect()
+        let repetition = (GROUPS..BITS).map(|index| self.repetition[index % GROUPS] >> (index / GROUPS) & 1 == 1);
+        repetition.chain((0..OUTER_CHECKS.len()).map(|check| self.outer >> check & 1 == 1)).collect()
     }
 }
 
-impl Folded {
-    /// Copies that together hold every guess at the least sure of the leaders that are in most checks. The copy
-    /// that guesses right often decodes when the word itself does not.
-    pub fn guesses(&self) -> Vec<Folded> {
+impl Combined {
+    /// Copies that together hold every guess at the least reliable of the bits that are in most checks (Chase
+    /// decoding). The copy that guesses right often decodes when the word itself does not.
+    pub fn guesses(&self) -> Vec<Combined> {
         /// Larger than any sum of sixteen values.
         const CERTAIN: i16 = 400;
-        let mut doubtful: Vec<usize> = BUSIEST_LEADERS.collect();
+        let mut doubtful: Vec<usize> = HIGH_DEGREE_BITS.collect();
         doubtful.sort_by_key(|&group| self.sums[group].abs());
         doubtful.truncate(LANES.ilog2() as usize);
         let guess = |pattern: usize| {
@@ -120,25 +125,25 @@ impl Folded {
     }
 }
 
-/// Simulated evidence with this `correlation` to `word`, at the scale of a view: for testing and timing decoders.
-pub fn noisy(word: &Word, correlation: f32, draws: &mut Draws) -> Evidence {
+/// Simulated soft bits with this `correlation` to `word`, with a root mean square of 6: for testing and timing decoders.
+pub fn noisy(word: &Word, correlation: f32, draws: &mut Draws) -> SoftBits {
     let noise = (1.0 - correlation * correlation).sqrt();
     word.signs().map(|sign| (6.0 * (correlation * f32::from(sign) + noise * draws.normal())).round() as i8)
 }
 
 /// The whole code, for decoders that know nothing of its structure.
 pub fn matrix() -> plain::Matrix {
-    let ties = (GROUPS..BITS).map(|bit| vec![bit % GROUPS, bit]);
-    let leaders = LEADER_CHECKS.iter().map(|check| check.iter().map(|&group| group as usize).collect());
-    plain::Matrix { bits: BITS, checks: ties.chain(leaders).collect() }
+    let repetition = (GROUPS..BITS).map(|bit| vec![bit % GROUPS, bit]);
+    let outer = OUTER_CHECKS.iter().map(|check| check.iter().map(|&group| group as usize).collect());
+    plain::Matrix { bits: BITS, checks: repetition.chain(outer).collect() }
 }
 
 #[simd]
-fn fold<S: Simd>(_: S, ties: &[u16; GROUPS], evidence: &Evidence) -> [i16; GROUPS] {
+fn combine<S: Simd>(_: S, repetition: &[u16; GROUPS], soft_bits: &SoftBits) -> [i16; GROUPS] {
     let mut sums = [0; GROUPS];
-    for (member, row) in evidence.as_chunks::<GROUPS>().0.iter().enumerate() {
+    for (member, row) in soft_bits.as_chunks::<GROUPS>().0.iter().enumerate() {
         for group in 0..GROUPS {
-            let flip = (ties[group] << (15 - member)) as i16 >> 15;
+            let flip = (repetition[group] << (15 - member)) as i16 >> 15;
             sums[group] += (i16::from(row[group]) ^ flip) - flip;
         }
     }
@@ -153,9 +158,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_leader_checks_are_independent() {
+    fn the_outer_checks_are_independent() {
         let mut basis: Vec<u128> = Vec::new();
-        for check in LEADER_CHECKS {
+        for check in OUTER_CHECKS {
             let row = check.iter().map(|&group| 1u128 << group).sum();
             basis.push(basis.iter().fold(row, |row: u128, other| row.min(row ^ other)));
         }

@@ -12,7 +12,7 @@ use super::population::Prior;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
 use crate::biometrics::palm::record::Sketch;
-use crate::crypto::ldpc::{self, BITS, Folded, GROUPS, Word};
+use crate::crypto::ldpc::{self, BITS, Combined, GROUPS, Word};
 use crate::lab::stats::{Rate, Spread};
 
 /// Each hand is attacked with statistics from the other four fifths.
@@ -21,7 +21,7 @@ const MEAN_FIELD_ROUNDS: usize = 30;
 /// A guess does not know how sure it is, so it is decoded at half, once and twice the size of a marginal probe's sums.
 const SIZES: [f32; 3] = [20.0, 40.0, 80.0];
 
-/// Evidence for each leader. Positive favours 0.
+/// A soft value for each information bit. Positive favours 0.
 pub type Guess = DVector<f32>;
 
 pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
@@ -62,7 +62,7 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
 }
 
 fn guesses(sketch: &Sketch, prior: &Prior) -> Vec<Guess> {
-    // Each bit, if its leader is 0.
+    // Each bit, if its group's information bit is 0.
     let turns = sketch.syndrome.word(0).signs().map(f32::from);
     let mut field = Guess::zeros(GROUPS);
     (0..BITS).for_each(|bit| field[bit % GROUPS] += turns[bit] * prior.means[bit]);
@@ -72,9 +72,9 @@ fn guesses(sketch: &Sketch, prior: &Prior) -> Vec<Guess> {
         nearby[(a % GROUPS, b % GROUPS)] += turns[a] * turns[b] * correlation;
     }
     nearby += nearby.transpose();
-    let folded = prior.templates.iter().flat_map(|signs| sketch.syndrome.fold(signs).sums.map(f32::from));
-    let folded = DMatrix::from_iterator(GROUPS, prior.templates.len(), folded);
-    let mut covariance = &folded * folded.transpose();
+    let combined = prior.templates.iter().flat_map(|signs| sketch.syndrome.combine(signs).sums.map(f32::from));
+    let combined = DMatrix::from_iterator(GROUPS, prior.templates.len(), combined);
+    let mut covariance = &combined * combined.transpose();
     nearby.fill_diagonal(0.0);
     covariance.fill_diagonal(0.0);
 
@@ -98,7 +98,7 @@ fn share_right(guess: &Guess, word: &Word) -> f32 {
 
 /// Whether the decoder gets from any of `guesses` to the bits that the hash confirms.
 pub fn any_opens(sketch: &Sketch, guesses: &[Guess]) -> bool {
-    let blank = sketch.syndrome.fold(&[0; BITS]);
+    let blank = sketch.syndrome.combine(&[0; BITS]);
     let sized = |guess: &Guess, size: f32| {
         let (mut word, gain) = (blank.clone(), size * (GROUPS as f32).sqrt() / guess.norm());
         word.sums.iter_mut().zip(guess).for_each(|(sum, value)| *sum = (value * gain) as i16);
@@ -108,8 +108,8 @@ pub fn any_opens(sketch: &Sketch, guesses: &[Guess]) -> bool {
     any_decodes(sketch, &words)
 }
 
-pub fn any_decodes(sketch: &Sketch, words: &[Folded]) -> bool {
-    ldpc::decode(words).into_iter().flatten().any(|leaders| sketch.open(leaders).is_some())
+pub fn any_decodes(sketch: &Sketch, words: &[Combined]) -> bool {
+    ldpc::decode(words).into_iter().flatten().any(|information| sketch.open(information).is_some())
 }
 
 #[cfg(test)]

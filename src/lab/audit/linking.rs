@@ -114,5 +114,5 @@ fn equal_bits(a: &[u8], b: &[u8]) -> f32 {
 /// The log of how far the groups are from agreeing by chance, whichever their signs: about 0 for strangers.
 fn likeness(a: &Syndrome, b: &Syndrome) -> f32 {
     let lean = |(a, b): (&u16, &u16)| (MEMBERS as f32 - 2.0 * (a ^ b).count_ones() as f32).powi(2);
-    (a.ties.iter().zip(&b.ties).map(lean).sum::<f32>() / BITS as f32).ln()
+    (a.repetition.iter().zip(&b.repetition).map(lean).sum::<f32>() / BITS as f32).ln()
 }

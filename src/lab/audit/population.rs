@@ -8,7 +8,7 @@ use serde_json::json;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
 use crate::biometrics::palm::features::{CHANNELS, grid_points};
-use crate::crypto::ldpc::{BITS, Evidence, Word};
+use crate::crypto::ldpc::{BITS, SoftBits, Word};
 use crate::lab::page::Plot;
 use crate::lab::stats::Spread;
 
@@ -68,14 +68,14 @@ pub fn agreement(a: &[bool], b: &[bool]) -> f32 {
 
 /// What a thief can learn from other people's templates. Bits count as +1 and -1.
 pub struct Prior {
-    pub templates: Vec<Evidence>,
+    pub templates: Vec<SoftBits>,
     pub means: Vec<f32>,
     /// Pairs of nearby bits, and their correlation.
     pub pairs: Vec<(usize, usize, f32)>,
 }
 
 impl Prior {
-    pub fn learn(templates: Vec<Evidence>) -> Prior {
+    pub fn learn(templates: Vec<SoftBits>) -> Prior {
         let count = templates.len() as f32;
         let by_bit: Vec<Vec<f32>> =
             (0..BITS).map(|bit| templates.iter().map(|signs| f32::from(signs[bit])).collect()).collect();

@@ -59,11 +59,11 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
 }
 
 fn decodes(sketch: &Sketch, sample: &Sample, views: &[View]) -> bool {
-    let fold = |warp: &Warp| sketch.syndrome.fold(&sample.palm.view(warp).0);
-    let mut words: Vec<_> = views.iter().map(|view| sketch.syndrome.fold(&view.0)).collect();
+    let combine = |warp: &Warp| sketch.syndrome.combine(&sample.palm.view(warp).0);
+    let mut words: Vec<_> = views.iter().map(|view| sketch.syndrome.combine(&view.0)).collect();
     let energies = Warp::tried().iter().zip(words.iter().map(|word| word.energy()));
     let start = energies.max_by(|a, b| a.1.total_cmp(&b.1)).map_or_else(Warp::default, |best| *best.0);
-    words.push(fold(&start.climb(WARP_TERMS, &CLIMB_STEPS, |warp| fold(warp).energy()).0));
+    words.push(combine(&start.climb(WARP_TERMS, &CLIMB_STEPS, |warp| combine(warp).energy()).0));
     any_decodes(sketch, &words)
 }
 

@@ -50,9 +50,9 @@ impl Sketch {
         Sketch { syndrome: template.palm.syndrome(), mask, hash: Sha256::digest(&masked[..]).into(), fingers }
     }
 
-    /// The enrolled template, if the hash confirms the `leaders` that the decoder found.
-    pub fn open(&self, leaders: u128) -> Option<PalmTemplate> {
-        let palm = self.syndrome.word(leaders);
+    /// The enrolled template, if the hash confirms the information bits that the decoder found.
+    pub fn open(&self, information: u128) -> Option<PalmTemplate> {
+        let palm = self.syndrome.word(information);
         let masked = masked(&palm, &self.mask);
         if !bool::from(Sha256::digest(&masked[..]).as_slice().ct_eq(&self.hash)) {
             return None;
@@ -83,19 +83,20 @@ pub struct HandRecord {
 }
 
 impl HandRecord {
-    /// Ties, leader checks, mask, hash, sealed fingers and any geometry code; numbers are little-endian.
+    /// Repetition checks, outer checks, mask, hash, sealed fingers and any geometry code; numbers are little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Sketch { syndrome, mask, hash, fingers } = &self.sketch;
         let geometry = self.geometry.as_ref().map_or(&[][..], |code| &code.0);
-        [&syndrome.tie_bytes()[..], &syndrome.leaders.to_le_bytes(), mask, hash, fingers, geometry].concat()
+        [&syndrome.repetition_bytes()[..], &syndrome.outer.to_le_bytes(), mask, hash, fingers, geometry].concat()
     }
 
     pub fn from_bytes(format: u32, mut bytes: &[u8]) -> Result<HandRecord> {
         ensure!(format == RECORD_FORMAT, "it has format {format}, which needs a newer palmclock");
         let rest = &mut bytes;
-        let ties: [u8; 2 * GROUPS] = take(rest)?;
-        let ties = std::array::from_fn(|group| u16::from_le_bytes([ties[2 * group], ties[2 * group + 1]]));
-        let syndrome = Syndrome { ties, leaders: u64::from_le_bytes(take(rest)?) };
+        let repetition: [u8; 2 * GROUPS] = take(rest)?;
+        let repetition =
+            std::array::from_fn(|group| u16::from_le_bytes([repetition[2 * group], repetition[2 * group + 1]]));
+        let syndrome = Syndrome { repetition, outer: u64::from_le_bytes(take(rest)?) };
         let sketch = Sketch { syndrome, mask: take(rest)?, hash: take(rest)?, fingers: take(rest)? };
         let geometry = if rest.is_empty() { None } else { Some(GeometryCode(take(rest)?)) };
         ensure!(rest.is_empty(), "it is too long");
@@ -120,16 +121,16 @@ mod tests {
         #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
 
         #[test]
-        fn only_the_enrolled_leaders_open_a_stored_record(seed: u64, fingers: [Option<u64>; 4], wrong in 0..GROUPS) {
+        fn only_the_enrolled_information_bits_open_a_stored_record(seed: u64, fingers: [Option<u64>; 4], wrong in 0..GROUPS) {
             let mut draws = Draws::named("sketch test", seed);
             let template = PalmTemplate { palm: Word::from_fn(|_| draws.below(2) == 1), fingers: fingers.map(|f| f.map(u128::from)) };
             let geometry = seed.is_multiple_of(2).then(|| GeometryCode(draws.bytes()));
             let stored = HandRecord { sketch: Sketch::new(&template), geometry: geometry.clone() }.to_bytes();
             let record = HandRecord::from_bytes(RECORD_FORMAT, &stored).unwrap();
-            let leaders: u128 = (0..GROUPS).map(|group| u128::from(template.palm.bit(group)) << group).sum();
+            let information: u128 = (0..GROUPS).map(|group| u128::from(template.palm.bit(group)) << group).sum();
             prop_assert!(record.geometry == geometry);
-            prop_assert!(record.sketch.open(leaders) == Some(template.clone()));
-            prop_assert!(record.sketch.open(leaders ^ 1 << wrong).is_none());
+            prop_assert!(record.sketch.open(information) == Some(template.clone()));
+            prop_assert!(record.sketch.open(information ^ 1 << wrong).is_none());
             prop_assert!(HandRecord::from_bytes(RECORD_FORMAT, &stored[..stored.len() - 1 - wrong % 63]).is_err());
 
             let reissued = Sketch::new(&template);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pursuit::{self, Lead, Match, Pursuit};
-use super::screen::{MOST_VIEWS, Screen, Ties};
+use super::screen::{MOST_VIEWS, RepetitionChecks, Screen};
 use crate::biometrics::palm::features::{TRIED_WARPS, Warp};
 use crate::timing::{Stage, Timings};
 
@@ -19,7 +19,7 @@ pub const SHORTLIST_VIEWS: usize = 2 * MOST_VIEWS;
 /// Some of a gallery's records.
 #[derive(Clone, Copy)]
 pub struct Candidates<'a> {
-    pub ties: &'a Ties,
+    pub repetition: &'a RepetitionChecks,
     /// Where each is in the gallery; `None` if they are the whole gallery.
     pub places: Option<&'a [usize]>,
 }
@@ -71,10 +71,10 @@ impl<'a> Cascade<'a> {
         let palm = &self.pursuit.sample.palm;
         let views: Vec<_> = timings.time(Stage::Features, || warps.iter().map(|warp| palm.view(warp)).collect());
         // Several times more leads pass this than are followed.
-        let floor = 2.6 + 0.33 * libm::log10f(candidates.ties.len().max(1) as f32);
+        let floor = 2.6 + 0.33 * libm::log10f(candidates.repetition.len().max(1) as f32);
         let hits = timings.time(Stage::Screen, || {
             self.screen.load(&views);
-            self.screen.hits(candidates.ties, floor)
+            self.screen.hits(candidates.repetition, floor)
         });
         let leads = hits.into_iter().map(|hit| Lead {
             record: candidates.places.map_or(hit.record, |places| places[hit.record]),

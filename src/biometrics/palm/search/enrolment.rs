@@ -1,6 +1,6 @@
 //! Makes one template from the pictures of one hand.
 
-use super::flatten::flatten;
+use super::decorrelate::decorrelate;
 use super::score::Views;
 use crate::biometrics::detect::Geometry;
 use crate::biometrics::palm::features::{Creases, FINGER_VALUES, FingerView, Sample, VIEW_VALUES, View, Warp};
@@ -36,7 +36,7 @@ impl Enrolment {
         check_texture(samples)?;
         let warps = align(samples)?;
         let sums = add_views(samples.iter().zip(&warps));
-        let flat = flatten(&sums);
+        let flat = decorrelate(&sums);
         // A value of zero, as where the heel was cut off, must not become a bit that a thief could predict.
         let palm = Word::from_fn(|index| if sums[index] == 0 { rand::random() } else { flat[index] < 0.0 });
         let fingers =

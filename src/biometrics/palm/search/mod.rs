@@ -2,8 +2,8 @@
 
 mod blocks;
 mod cascade;
+mod decorrelate;
 mod enrolment;
-mod flatten;
 mod order;
 mod pursuit;
 mod score;
@@ -15,7 +15,7 @@ use std::ops::Range;
 use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
 use crate::biometrics::palm::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
 use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
-use crate::crypto::ldpc::{self, Folded};
+use crate::crypto::ldpc::{self, Combined};
 use crate::timing::{Stage, Timings};
 use blocks::BLOCK;
 use cascade::{Candidates, Cascade, SHORTLIST_VIEWS};
@@ -24,7 +24,7 @@ use order::Codes;
 pub use pursuit::Match;
 use pursuit::{Lead, Pursuit};
 pub use score::{Score, Views};
-use screen::{MOST_VIEWS, Ties};
+use screen::{MOST_VIEWS, RepetitionChecks};
 pub use threshold::{SEARCHES_PER_VISIT, STRANGERS, Tail, VISIT_RISK, threshold};
 
 const _: () = assert!(VIEW_VALUES == ldpc::BITS);
@@ -47,7 +47,7 @@ pub struct Search {
 pub struct Gallery {
     hasher: GeometryHasher,
     records: Vec<HandRecord>,
-    ties: Ties,
+    repetition: RepetitionChecks,
     codes: Codes,
 }
 
@@ -55,7 +55,7 @@ impl Gallery {
     /// `seed` is the site's secret behind its geometry codes.
     pub fn new(seed: &[u8; 32]) -> Gallery {
         let hasher = GeometryHasher::new(seed, GEOMETRY_MEASURES);
-        Gallery { hasher, records: Vec::new(), ties: Ties::default(), codes: Codes::default() }
+        Gallery { hasher, records: Vec::new(), repetition: RepetitionChecks::default(), codes: Codes::default() }
     }
 
     pub fn records(&self) -> &[HandRecord] {
@@ -69,14 +69,14 @@ impl Gallery {
     }
 
     pub fn push(&mut self, record: HandRecord) {
-        self.ties.push(&record.sketch.syndrome.tie_bytes());
+        self.repetition.push(&record.sketch.syndrome.repetition_bytes());
         self.codes.push(record.geometry.as_ref().map_or(&[0; GEOMETRY_CODE_BYTES], |code| &code.0));
         self.records.push(record);
     }
 
     /// Removes a record by moving the last into its place.
     pub fn swap_remove(&mut self, place: usize) {
-        self.ties.swap_remove(place);
+        self.repetition.swap_remove(place);
         self.codes.swap_remove(place);
         self.records.swap_remove(place);
     }
@@ -90,10 +90,10 @@ impl Gallery {
         let mut cascade = Cascade::new(self.pursuit(sample), without);
         let shortlist = timings.time(Stage::Sort, || self.shortlist(sample));
         let found = shortlist
-            .and_then(|(ties, places)| {
-                cascade.sweep(Candidates { ties: &ties, places: Some(&places) }, SHORTLIST_VIEWS, timings)
+            .and_then(|(repetition, places)| {
+                cascade.sweep(Candidates { repetition: &repetition, places: Some(&places) }, SHORTLIST_VIEWS, timings)
             })
-            .or_else(|| cascade.sweep(Candidates { ties: &self.ties, places: None }, self.views(), timings))
+            .or_else(|| cascade.sweep(Candidates { repetition: &self.repetition, places: None }, self.views(), timings))
             .or_else(|| cascade.follow_weak_leads(timings));
         Search { found, tried: cascade.tried() }
     }
@@ -101,7 +101,7 @@ impl Gallery {
     /// Checks a sample against one record, at the threshold of the whole gallery.
     pub fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
         let mut cascade = Cascade::new(self.pursuit(sample), None);
-        let one = Candidates { ties: &self.ties_of(&[place]), places: Some(&[place]) };
+        let one = Candidates { repetition: &self.repetition_of(&[place]), places: Some(&[place]) };
         cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.follow_weak_leads(timings))
     }
 
@@ -111,9 +111,10 @@ impl Gallery {
         let views = &views[..self.views()];
         let matches = places.filter_map(|record| {
             let stored = &self.records[record];
-            let words: Vec<Folded> = views.iter().map(|view| stored.sketch.syndrome.fold(&view.0)).collect();
+            let words: Vec<Combined> = views.iter().map(|view| stored.sketch.syndrome.combine(&view.0)).collect();
             let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
-            decoded.find_map(|(&warp, leaders)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, leaders?))
+            decoded
+                .find_map(|(&warp, information)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, information?))
         });
         matches.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
     }
@@ -129,17 +130,17 @@ impl Gallery {
     }
 
     /// The records closest in geometry, which are tried first. It excludes nobody: everyone is screened after it.
-    fn shortlist(&self, sample: &Sample) -> Option<(Ties, Vec<usize>)> {
+    fn shortlist(&self, sample: &Sample) -> Option<(RepetitionChecks, Vec<usize>)> {
         let geometry = sample.geometry.as_ref().filter(|_| self.records.len() > BLOCK)?;
         let places =
             order::closest(&self.closeness(geometry), (self.records.len() / SHORTLIST_SHARE).next_multiple_of(BLOCK));
-        Some((self.ties_of(&places), places))
+        Some((self.repetition_of(&places), places))
     }
 
-    fn ties_of(&self, places: &[usize]) -> Ties {
-        let mut ties = Ties::default();
-        places.iter().for_each(|&place| ties.push(&self.records[place].sketch.syndrome.tie_bytes()));
-        ties
+    fn repetition_of(&self, places: &[usize]) -> RepetitionChecks {
+        let mut repetition = RepetitionChecks::default();
+        places.iter().for_each(|&place| repetition.push(&self.records[place].sketch.syndrome.repetition_bytes()));
+        repetition
     }
 
     fn pursuit<'a>(&'a self, sample: &'a Sample) -> Pursuit<'a> {

@@ -3,7 +3,7 @@
 use super::score::Score;
 use crate::biometrics::palm::features::{FLAT_TERMS, Sample, WARP_TERMS, Warp};
 use crate::biometrics::palm::record::{HandRecord, PalmTemplate};
-use crate::crypto::ldpc::{self, Folded};
+use crate::crypto::ldpc::{self, Combined};
 
 /// A record that the probe belongs to.
 pub struct Match {
@@ -47,7 +47,7 @@ impl Pursuit<'_> {
             keep_best(&mut leads, share);
             for lead in &mut leads {
                 (lead.warp, lead.strength) =
-                    lead.warp.climb(terms, steps, |warp| self.fold(lead.record, warp).energy());
+                    lead.warp.climb(terms, steps, |warp| self.combine(lead.record, warp).energy());
             }
             self.decode(&mut leads)
         });
@@ -56,28 +56,29 @@ impl Pursuit<'_> {
     }
 
     fn decode_by_guessing(&self, lead: &Lead) -> Option<Match> {
-        let guesses = self.fold(lead.record, &lead.warp).guesses();
-        ldpc::decode(&guesses).into_iter().find_map(|leaders| self.confirm(lead, leaders?))
+        let guesses = self.combine(lead.record, &lead.warp).guesses();
+        ldpc::decode(&guesses).into_iter().find_map(|information| self.confirm(lead, information?))
     }
 
     /// Decodes the strongest leads as they stand, and gives the best that passes the test.
     fn decode(&self, leads: &mut [Lead]) -> Option<Match> {
         sort(leads);
         let leads = &leads[..leads.len().min(DECODED_LEADS)];
-        let words: Vec<Folded> = leads.iter().map(|lead| self.fold(lead.record, &lead.warp)).collect();
-        let decoded = leads.iter().zip(ldpc::decode(&words)).filter_map(|(lead, leaders)| self.confirm(lead, leaders?));
+        let words: Vec<Combined> = leads.iter().map(|lead| self.combine(lead.record, &lead.warp)).collect();
+        let decoded =
+            leads.iter().zip(ldpc::decode(&words)).filter_map(|(lead, information)| self.confirm(lead, information?));
         decoded.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
     }
 
     /// The hash, then the test after decoding.
-    pub fn confirm(&self, lead: &Lead, leaders: u128) -> Option<Match> {
-        let template = self.records[lead.record].sketch.open(leaders)?;
+    pub fn confirm(&self, lead: &Lead, information: u128) -> Option<Match> {
+        let template = self.records[lead.record].sketch.open(information)?;
         let score = Score::near(&template, self.sample, lead.warp);
         (score.fused() >= self.threshold).then_some(Match { record: lead.record, score, template })
     }
 
-    fn fold(&self, record: usize, warp: &Warp) -> Folded {
-        self.records[record].sketch.syndrome.fold(&self.sample.palm.view(warp).0)
+    fn combine(&self, record: usize, warp: &Warp) -> Combined {
+        self.records[record].sketch.syndrome.combine(&self.sample.palm.view(warp).0)
     }
 }
 

@@ -1,8 +1,8 @@
-//! Scores syndromes against views without decoding.
+//! Scores syndromes against feature vectors without decoding.
 //!
-//! A syndrome says which members of each group differ. Turned by those ties, the evidence of the enrolled hand adds up
-//! and a stranger's cancels, so the score is the sum over groups of the size of that sum. Four members have only 16
-//! patterns of ties; their sums are tabled once for a view, and one shuffle then looks them up for 64 records.
+//! A syndrome's repetition checks say which members of each group differ. With their signs, a genuine probe's values add
+//! up and an impostor's cancel, so the score is the sum over groups of the size of that sum. Four members have only 16
+//! patterns of signs; their sums are tabled once for a vector, and one shuffle then looks them up for 64 records.
 
 use fearless_simd::{dispatch, i8x16, i8x64, prelude::*, u8x64, u16x32};
 use fearless_simd_macros::simd;
@@ -13,7 +13,7 @@ use crate::biometrics::palm::features::{VIEW_SCALE, View};
 use crate::crypto::ldpc::{GROUPS, MEMBERS};
 use crate::simd;
 
-pub type Ties = Blocks<{ 2 * GROUPS }>;
+pub type RepetitionChecks = Blocks<{ 2 * GROUPS }>;
 
 /// The most views screened together. Their tables then stay in a core's own cache.
 pub const MOST_VIEWS: usize = 64;
@@ -58,18 +58,18 @@ impl Screen {
     }
 
     /// The records whose best view is at least `floor` strong.
-    pub fn hits(&self, ties: &Ties, floor: f32) -> Vec<Hit> {
+    pub fn hits(&self, repetition: &RepetitionChecks, floor: f32) -> Vec<Hit> {
         let least = (STRANGER_MEAN + floor * STRANGER_DEVIATION) as u16;
         let task = |(task, blocks): (usize, &[Block<{ 2 * GROUPS }>])| {
             let first = task * BLOCKS_PER_TASK * BLOCK;
             dispatch!(simd::level(), simd => scan(simd, &self.tables, blocks, first, least))
         };
-        let mut hits = if ties.blocks().len() <= BLOCKS_PER_TASK {
-            task((0, ties.blocks()))
+        let mut hits = if repetition.blocks().len() <= BLOCKS_PER_TASK {
+            task((0, repetition.blocks()))
         } else {
-            ties.blocks().par_chunks(BLOCKS_PER_TASK).enumerate().flat_map_iter(task).collect()
+            repetition.blocks().par_chunks(BLOCKS_PER_TASK).enumerate().flat_map_iter(task).collect()
         };
-        hits.retain(|hit| hit.record < ties.len());
+        hits.retain(|hit| hit.record < repetition.len());
         hits
     }
 }
@@ -161,21 +161,21 @@ mod tests {
     use crate::crypto::ldpc::Word;
 
     #[test]
-    fn every_level_scores_as_folding_does() {
+    fn every_level_scores_as_combining_does() {
         let mut draws = Draws::named("screen test", 0);
         // Values small enough that nothing saturates, so the sums must be exact.
         let views: Vec<View> = (0..5).map(|_| View(std::array::from_fn(|_| draws.below(7) as i8 - 3))).collect();
         let syndromes: Vec<_> = (0..128).map(|_| Word::from_fn(|_| draws.below(2) == 1).syndrome()).collect();
-        let mut ties = Ties::default();
-        syndromes.iter().for_each(|syndrome| ties.push(&syndrome.tie_bytes()));
+        let mut repetition = RepetitionChecks::default();
+        syndromes.iter().for_each(|syndrome| repetition.push(&syndrome.repetition_bytes()));
         for (name, level) in simd::supported() {
             let mut tables = vec![BundleTables([[0; 16]; TABLES]); BUNDLES * views.len()];
             dispatch!(level, simd => tabulate(simd, &views, &mut tables));
-            let hits = dispatch!(level, simd => scan(simd, &tables, ties.blocks(), 0, 0));
+            let hits = dispatch!(level, simd => scan(simd, &tables, repetition.blocks(), 0, 0));
             assert_eq!(hits.len(), syndromes.len());
             for hit in hits {
                 let score =
-                    |view: &View| syndromes[hit.record].fold(&view.0).sums.iter().map(|sum| sum.abs()).sum::<i16>();
+                    |view: &View| syndromes[hit.record].combine(&view.0).sums.iter().map(|sum| sum.abs()).sum::<i16>();
                 let best = views.iter().map(score).max().unwrap();
                 assert_eq!(score(&views[hit.view]), best, "{name}");
                 assert_eq!(hit.strength, (f32::from(best) - STRANGER_MEAN) / STRANGER_DEVIATION, "{name}");

@@ -1,8 +1,8 @@
 //! Takes out of one enrolment the likeness between neighbouring values that the shipped whitening has left in it.
 //!
-//! That whitening suits the average palm. A smooth or blurred one stays correlated, and with the syndrome's ties such
-//! bits can be recovered with no probe, as `audit` shows. Only weak values change sign here, so a probe, which is not
-//! flattened, agrees with the template nearly as well as before.
+//! That whitening suits the average palm. A smooth or blurred one stays correlated, and with the repetition checks such
+//! bits can be recovered with no probe, as `audit` shows. Only weak values change sign here, so a probe, which is left
+//! as it is, agrees with the template nearly as well as before.
 
 use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS, VIEW_VALUES};
 
@@ -11,7 +11,7 @@ use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS, VIEW_VALUES};
 const RATE: f32 = 0.25;
 const ROUNDS: usize = 4;
 
-pub fn flatten(sums: &[i32; VIEW_VALUES]) -> [f32; VIEW_VALUES] {
+pub fn decorrelate(sums: &[i32; VIEW_VALUES]) -> [f32; VIEW_VALUES] {
     let neighbours = neighbours();
     (0..ROUNDS).fold(sums.map(|sum| sum as f32), |values, _| {
         let variance = values.iter().map(|value| value * value).sum::<f32>().max(1.0) / VIEW_VALUES as f32;
