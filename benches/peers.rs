@@ -42,17 +42,17 @@ fn main() -> Result<()> {
     println!("Vector instructions: {}; cores: {}", simd::name(), rayon::current_num_threads());
     let decoder_speedup = decoders()?;
     fingerprints()?;
-    let paper_ms = paper_stranger()?;
+    let paper_ms = paper_impostor()?;
 
     let crowd = crowd()?;
     let [small, large] = [1_000, 100_000].map(|size| Searches::of(&crowd.gallery(size), &crowd.probes));
     println!("{small}\n{large}");
     let summary = serde_json::json!({
         "decoder_speedup": decoder_speedup,
-        "stranger_speedup_1k": paper_ms / small.stranger.median,
+        "stranger_speedup_1k": paper_ms / small.impostor.median,
         "known_ms_100k": large.known.median,
         "known_p95_ms_100k": large.known.p95,
-        "stranger_ms_100k": large.stranger.median,
+        "stranger_ms_100k": large.impostor.median,
         "missed_100k": large.missed.fraction(),
         "wrong_100k": large.wrong,
         "simd": simd::name(),
@@ -120,8 +120,8 @@ fn decoders() -> Result<f64> {
     Ok(their_time.as_secs_f64() / our_time.as_secs_f64())
 }
 
-/// The paper's search for a stranger among 1,000, in milliseconds: sort by geometry, then one decode a hand.
-fn paper_stranger() -> Result<f64> {
+/// The paper's search for an impostor among 1,000, in milliseconds: sort by geometry, then one decode a hand.
+fn paper_impostor() -> Result<f64> {
     let mut draws = Draws::named("paper search", 0);
     let code = paper::Code::new(paper::Parity::Bits880, paper::FEATURES);
     let mut hand = || {

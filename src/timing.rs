@@ -14,7 +14,7 @@ pub enum Stage {
     Landmarks,
     /// Outline, key points, regions, geometry and quality.
     Segment,
-    /// Line maps and views.
+    /// Line maps and feature vectors.
     Features,
     /// Ordering candidates by geometry.
     Sort,

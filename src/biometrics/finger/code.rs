@@ -22,7 +22,7 @@ impl Setting {
     pub const PAPER: Setting =
         Setting { layout: Layout::PAPER, m: 700, q: 100, pairs: Pairs::PAPER, projection: Projection::gaussian };
 
-    /// What is stored. It never settles for four pairs, which two small prints of strangers find too easily.
+    /// What is stored. It never settles for four pairs, which two small prints of impostors find too easily.
     pub const DEFAULT: Setting = Setting {
         layout: Layout::CENTRED,
         m: 512,

@@ -14,7 +14,7 @@ const THRESHOLD: f32 = 0.24;
 /// Impostor scores this much higher were e times rarer on the same pictures.
 const TAIL_SCALE: f32 = 0.008;
 
-/// The score needed when the best of so many comparisons counts, each being another chance for a stranger.
+/// The score needed when the best of so many comparisons counts, each being another chance for an impostor.
 pub fn threshold(comparisons: usize) -> f32 {
     THRESHOLD + TAIL_SCALE * libm::logf(comparisons as f32)
 }

@@ -53,12 +53,13 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
 
     let mut gallery = Gallery::new(&SEEDS[0]);
     measured.iter().for_each(|(subject, _)| gallery.push(gallery.protect(&subject.enrolment)));
-    let probes = measured.iter().enumerate().flat_map(|(own, it)| it.0.probe_geometry.iter().map(move |it| (own, it)));
+    let probes =
+        measured.iter().enumerate().flat_map(|(mate, it)| it.0.probe_geometry.iter().map(move |it| (mate, it)));
     let (coded, plain): (Vec<f32>, Vec<f32>) = probes
-        .map(|(own, probe)| {
+        .map(|(mate, probe)| {
             let coded = gallery.closeness(probe).into_iter().map(f32::from).collect();
             let plain = measured.iter().map(|(_, geometry)| -(vector(geometry) - vector(probe)).norm()).collect();
-            (rank(coded, own), rank(plain, own))
+            (rank(coded, mate), rank(plain, mate))
         })
         .unzip();
     let (coded, plain) = (Spread::of(&coded).mean, Spread::of(&plain).mean);
@@ -72,8 +73,8 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
 }
 
 /// From 1. A tie counts half.
-fn rank(closeness: Vec<f32>, own: usize) -> f32 {
-    let count = |test: fn(&f32, &f32) -> bool| closeness.iter().filter(|other| test(other, &closeness[own])).count();
+fn rank(closeness: Vec<f32>, mate: usize) -> f32 {
+    let count = |test: fn(&f32, &f32) -> bool| closeness.iter().filter(|other| test(other, &closeness[mate])).count();
     (count(f32::gt) + count(f32::ge) + 1) as f32 / 2.0
 }
 

@@ -111,7 +111,7 @@ fn equal_bits(a: &[u8], b: &[u8]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a ^ b).count_zeros()).sum::<u32>() as f32 / (8 * a.len().min(b.len())) as f32
 }
 
-/// The log of how far the groups are from agreeing by chance, whichever their signs: about 0 for strangers.
+/// The log of how far the groups are from agreeing by chance, whichever their signs: about 0 for impostors.
 fn likeness(a: &Syndrome, b: &Syndrome) -> f32 {
     let lean = |(a, b): (&u16, &u16)| (MEMBERS as f32 - 2.0 * (a ^ b).count_ones() as f32).powi(2);
     (a.repetition.iter().zip(&b.repetition).map(lean).sum::<f32>() / BITS as f32).ln()

@@ -2,12 +2,12 @@
 
 mod geometry;
 mod guessing;
+mod impostors;
 mod linking;
 mod pairing;
 mod population;
 mod report;
 mod stores;
-mod strangers;
 mod subjects;
 
 use anyhow::Result;
@@ -24,7 +24,7 @@ pub struct Plan {
     pub hands: Vec<LabelledHand>,
     pub reader: Reader,
     /// The most pairs of a picture and someone else's record to try.
-    pub stranger_pairs: usize,
+    pub impostor_pairs: usize,
 }
 
 /// Calls `step` after each of its [`STEPS`].
@@ -35,7 +35,7 @@ pub fn run(plan: &Plan, step: impl Fn()) -> Result<Report> {
     let measures: [fn(&Subjects, &mut Report) -> Result<()>; STEPS - 1] = [
         guessing::measure,
         population::measure,
-        strangers::measure,
+        impostors::measure,
         linking::measure,
         pairing::measure,
         stores::measure,

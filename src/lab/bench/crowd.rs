@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::biometrics::detect::{Finder, Geometry};
-use crate::biometrics::palm::features::{Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::features::{FEATURE_VALUES, FeatureVector, Sample, Warp};
 use crate::biometrics::palm::record::PalmTemplate;
 use crate::biometrics::palm::search::{Enrolment, Gallery};
 use crate::biometrics::palm::{Purpose, Reader};
@@ -41,7 +41,7 @@ pub struct Probe {
 pub struct Crowd {
     pub subjects: Vec<Enrolment>,
     pub probes: Vec<Probe>,
-    donor_views: Vec<View>,
+    donor_vectors: Vec<FeatureVector>,
     donor_shapes: Vec<Geometry>,
 }
 
@@ -93,7 +93,7 @@ impl Crowd {
         let mut crowd = Crowd {
             subjects: Vec::new(),
             probes: Vec::new(),
-            donor_views: donors.iter().flat_map(|donor| warps.clone().map(|warp| donor.palm.view(warp))).collect(),
+            donor_vectors: donors.iter().flat_map(|donor| warps.clone().map(|warp| donor.palm.vector(warp))).collect(),
             donor_shapes: donors.iter().filter_map(|donor| donor.geometry.clone()).collect(),
         };
         let enrolled =
@@ -130,9 +130,9 @@ impl Crowd {
         let swing = ((BLEND - 1) as f32).sqrt();
         let weights: [f32; BLEND] =
             std::array::from_fn(|i| (1.0 + if i % 2 == 0 { swing } else { -swing }) / BLEND as f32);
-        let mut values = [0.0; VIEW_VALUES];
+        let mut values = [0.0; FEATURE_VALUES];
         for weight in weights {
-            let donor = &self.donor_views[draws.below(self.donor_views.len())];
+            let donor = &self.donor_vectors[draws.below(self.donor_vectors.len())];
             values.iter_mut().zip(&donor.0).for_each(|(sum, &value)| *sum += weight * f32::from(value));
         }
         let geometry = (!self.donor_shapes.is_empty()).then(|| {

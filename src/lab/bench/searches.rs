@@ -14,8 +14,8 @@ use crate::lab::stats::Rate;
 use crate::timing::{Stage, Timings, millis};
 
 const STAGES: [Stage; 4] = [Stage::Features, Stage::Sort, Stage::Screen, Stage::Decode];
-/// Strangers all take about as long, so a few are enough.
-const STRANGERS: usize = 40;
+/// Impostors all take about as long, so a few are enough.
+const IMPOSTORS: usize = 40;
 
 /// The times of one kind of search, in milliseconds.
 #[derive(Serialize)]
@@ -23,7 +23,7 @@ pub struct Times {
     pub searches: usize,
     pub median: f64,
     pub p95: f64,
-    /// The median of each stage. `features` is the reading of views.
+    /// The median of each stage. `features` is the reading of feature vectors.
     pub stages: BTreeMap<&'static str, f64>,
 }
 
@@ -37,7 +37,8 @@ pub struct Searches {
     /// The same probes with their geometry.
     pub known_ordered: Times,
     /// Probes whose own hand is left out.
-    pub stranger: Times,
+    #[serde(rename = "stranger")]
+    pub impostor: Times,
     pub missed: Rate,
     /// Matches with another hand, among all these searches.
     pub wrong: usize,
@@ -75,8 +76,8 @@ impl Searches {
         let ordered = known.iter().filter(|(probe, _)| probe.sample.geometry.is_some());
         let withheld = |probe: &Probe| Run::of(gallery, None, &Sample { geometry: None, ..probe.sample.clone() });
         let unordered: Vec<Run> = ordered.clone().map(|(probe, _)| withheld(probe)).collect();
-        let visitors = probes.iter().step_by(probes.len().div_ceil(STRANGERS).max(1));
-        let strangers: Vec<Run> = visitors.map(|probe| Run::of(gallery, Some(probe.subject), &probe.sample)).collect();
+        let visitors = probes.iter().step_by(probes.len().div_ceil(IMPOSTORS).max(1));
+        let impostors: Vec<Run> = visitors.map(|probe| Run::of(gallery, Some(probe.subject), &probe.sample)).collect();
 
         let is_right = |(probe, run): &(&Probe, Run)| run.found.map(|(record, _)| record == probe.subject);
         let mut scores: Vec<f32> = known.iter().filter_map(|(_, run)| Some(run.found?.1)).collect();
@@ -86,10 +87,10 @@ impl Searches {
             known: Times::of(known.iter().map(|(_, run)| run)),
             known_unordered: Times::of(unordered.iter()),
             known_ordered: Times::of(ordered.map(|(_, run)| run)),
-            stranger: Times::of(strangers.iter()),
+            impostor: Times::of(impostors.iter()),
             missed: known.iter().map(|run| is_right(run) != Some(true)).collect(),
             wrong: known.iter().filter(|run| is_right(run) == Some(false)).count()
-                + strangers.iter().filter(|run| run.found.is_some()).count(),
+                + impostors.iter().filter(|run| run.found.is_some()).count(),
             median_score: scores.get(scores.len() / 2).copied().unwrap_or_default(),
         }
     }
@@ -108,7 +109,7 @@ impl fmt::Display for Searches {
             ("known", &self.known),
             ("  in geometry order", &self.known_ordered),
             ("  the same, with no order", &self.known_unordered),
-            ("stranger", &self.stranger),
+            ("stranger", &self.impostor),
         ];
         for (name, times) in rows.into_iter().filter(|(_, times)| times.searches > 0) {
             write!(f, "\n  {name:<28}")?;
@@ -119,12 +120,12 @@ impl fmt::Display for Searches {
     }
 }
 
-/// How decisions differ from those of decoding every hand in every view.
+/// How decisions differ from those of decoding every hand under every warp.
 #[derive(Serialize)]
 pub struct Pruning {
     /// Found by decoding everything, and not by the search.
     pub lost: Rate,
-    /// Found only by the search, which also aligns between views.
+    /// Found only by the search, which also aligns between the tried warps.
     pub gained: Rate,
     /// How many probes were decoded against every record; the others, only against their own.
     pub in_full: usize,

@@ -48,7 +48,7 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
         }
         None => (draw(&args, &drawings)?, "drawings, which are no measure of real palms".to_owned()),
     };
-    let plan = Plan { hands, reader: model::reader(&context.home, args.crop)?, stranger_pairs: args.pairs as usize };
+    let plan = Plan { hands, reader: model::reader(&context.home, args.crop)?, impostor_pairs: args.pairs as usize };
     let bar = progress(audit::STEPS, "Measuring");
     let report = audit::run(&plan, || bar.inc(1))?;
     bar.finish_and_clear();

@@ -70,16 +70,16 @@ impl Accuracy {
 fn after_enrolment(set: &Set, codes: &[Codes]) -> Decisions {
     let mut tries = Vec::new();
     for first in (0..codes.len()).filter(|&print| set.is_first(print)) {
-        let own = |print: &usize| set.fingers[*print] == set.fingers[first];
-        let enrolled: Vec<usize> = (first..codes.len()).take(ENROLLED_IMPRESSIONS).filter(own).collect();
+        let genuine = |print: &usize| set.fingers[*print] == set.fingers[first];
+        let enrolled: Vec<usize> = (first..codes.len()).take(ENROLLED_IMPRESSIONS).filter(genuine).collect();
         for probe in (0..codes.len()).filter(|probe| !enrolled.contains(probe)) {
             let mut scores = enrolled.iter().map(|&print| Setting::DEFAULT.similarity(&codes[probe], &codes[print]));
-            tries.push((own(&probe), scores.any(|score| score >= finger::threshold(enrolled.len()))));
+            tries.push((genuine(&probe), scores.any(|score| score >= finger::threshold(enrolled.len()))));
         }
     }
     Decisions {
-        missed: tries.iter().filter(|(own, _)| *own).map(|(_, accepted)| !accepted).collect(),
-        admitted: tries.iter().filter(|(own, _)| !own).map(|(_, accepted)| *accepted).collect(),
+        missed: tries.iter().filter(|(genuine, _)| *genuine).map(|(_, accepted)| !accepted).collect(),
+        admitted: tries.iter().filter(|(genuine, _)| !genuine).map(|(_, accepted)| *accepted).collect(),
     }
 }
 

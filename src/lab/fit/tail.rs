@@ -1,4 +1,4 @@
-//! Fits the tail of the scores that strangers would get if every record decoded for them.
+//! Fits the tail of the scores that impostors would get if every record decoded for them.
 
 use std::fmt;
 
@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::Set;
 use crate::biometrics::palm::Purpose;
-use crate::biometrics::palm::search::{Enrolment, Views};
+use crate::biometrics::palm::search::{Alignments, Enrolment};
 
-/// The share of strangers' scores that counts as the tail.
+/// The share of impostors' scores that counts as the tail.
 const RATE: f64 = 1e-2;
 const FEWEST_IN_TAIL: usize = 100;
 
@@ -21,7 +21,7 @@ pub struct FittedTail {
     pub start: f32,
     pub decade: f32,
     pub highest: f32,
-    /// The mean score of a stranger's finger, if the pictures have fingers.
+    /// The mean score of an impostor's finger, if the pictures have fingers.
     pub finger: Option<f32>,
 }
 
@@ -35,14 +35,14 @@ pub fn tail(set: &Set) -> Result<FittedTail> {
         .hands
         .iter()
         .enumerate()
-        .flat_map(|(own, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (own, path)))
+        .flat_map(|(mate, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (mate, path)))
         .collect();
-    let against_others = |&(own, path): &(usize, &std::path::PathBuf)| {
+    let against_others = |&(mate, path): &(usize, &std::path::PathBuf)| {
         let Some(sample) = set.reader.sample_file(path, Purpose::Identify)? else { return Ok(Vec::new()) };
-        let views = Views::of(&sample);
+        let alignments = Alignments::of(&sample);
         let others =
-            enrolled.iter().enumerate().filter(|&(hand, _)| hand != own).filter_map(|(_, other)| other.as_ref());
-        Ok(others.map(|other| views.score(&other.template)).collect())
+            enrolled.iter().enumerate().filter(|&(hand, _)| hand != mate).filter_map(|(_, other)| other.as_ref());
+        Ok(others.map(|other| alignments.score(&other.template)).collect())
     };
     let scores = pictures.par_iter().map(against_others).collect::<Result<Vec<_>>>()?.concat();
 

@@ -82,7 +82,7 @@ impl Figures {
             wrong_person: probes().map(|probe| evaluation.outcome(probe) == Outcome::WrongPerson).collect(),
             false_matches: probes()
                 .filter(|probe| probe.unusable.is_none())
-                .map(|probe| probe.intruded.is_some())
+                .map(|probe| probe.false_match.is_some())
                 .collect(),
             eer: deciding.eer(),
             d_prime: deciding.d_prime(),

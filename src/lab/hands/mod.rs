@@ -20,7 +20,7 @@ pub struct Plan {
     pub hands: Vec<LabelledHand>,
     pub enrolling: Source,
     pub probing: Source,
-    /// About how many pairs of strangers are scored for the curves. Searches always meet everyone.
+    /// About how many pairs of impostors are scored for the curves. Searches always meet everyone.
     pub impostor_pairs: usize,
 }
 
@@ -37,10 +37,10 @@ impl Plan {
     }
 
     /// The hands that the `number`th probe is scored against. Probes take turns, so that all hands are met evenly.
-    fn strangers(&self, number: usize, own: usize) -> impl Iterator<Item = usize> {
+    fn impostors(&self, number: usize, mate: usize) -> impl Iterator<Item = usize> {
         let (hands, probes) = (self.hands.len(), self.hands.iter().map(|hand| hand.probe.len()).sum::<usize>());
         let count = self.impostor_pairs.div_ceil(probes).min(hands - 1);
-        (0..count).map(move |step| (own + 1 + (number * count + step) % (hands - 1)) % hands)
+        (0..count).map(move |step| (mate + 1 + (number * count + step) % (hands - 1)) % hands)
     }
 }
 
@@ -69,7 +69,7 @@ pub struct Probe {
     pub unusable: Option<String>,
     pub found: Option<usize>,
     /// Who was found with its own hand left out of the store.
-    pub intruded: Option<usize>,
+    pub false_match: Option<usize>,
     /// By part; `None` where a part was not seen.
     pub genuine: Option<Vec<Option<f32>>>,
     pub impostors: Vec<Vec<Option<f32>>>,
@@ -90,7 +90,7 @@ pub enum Outcome {
 impl Probe {
     fn new(hand: usize, path: &std::path::Path, unusable: Option<String>) -> Probe {
         let (path, impostors) = (path.into(), Vec::new());
-        Probe { hand, path, unusable, found: None, intruded: None, genuine: None, impostors, geometry_rank: None }
+        Probe { hand, path, unusable, found: None, false_match: None, genuine: None, impostors, geometry_rank: None }
     }
 
     /// The deciding score against its own hand.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Enrolled, Evaluation, Plan, Probe};
 use crate::biometrics::palm::Purpose;
 use crate::biometrics::palm::features::Sample;
-use crate::biometrics::palm::search::{Enrolment, Gallery, MOST_PICTURES, Score, Views};
+use crate::biometrics::palm::search::{Alignments, Enrolment, Gallery, MOST_PICTURES, Score};
 use crate::crypto::draws::Draws;
 use crate::lab::dataset::LabelledHand;
 use crate::timing::Timings;
@@ -79,18 +79,18 @@ impl Store {
             Ok(sample) => sample,
             Err(fault) => return Probe::new(hand, path, Some(fault)),
         };
-        let own = self.enrolments[hand].as_ref().map(|(record, _)| *record);
-        let views = Views::of(&sample);
-        let score = |hand: usize| Some(parts(views.score(&self.enrolments[hand].as_ref()?.1.template)));
-        let rank = own.zip(sample.geometry.as_ref()).map(|(own, geometry)| {
+        let mate = self.enrolments[hand].as_ref().map(|(record, _)| *record);
+        let alignments = Alignments::of(&sample);
+        let score = |hand: usize| Some(parts(alignments.score(&self.enrolments[hand].as_ref()?.1.template)));
+        let rank = mate.zip(sample.geometry.as_ref()).map(|(mate, geometry)| {
             let closeness = self.gallery.closeness(geometry);
-            closeness.iter().filter(|&&other| other >= closeness[own]).count()
+            closeness.iter().filter(|&&other| other >= closeness[mate]).count()
         });
         Probe {
             found: self.search(None, &sample),
-            intruded: self.search(own, &sample),
+            false_match: self.search(mate, &sample),
             genuine: score(hand),
-            impostors: plan.strangers(number, hand).filter_map(score).collect(),
+            impostors: plan.impostors(number, hand).filter_map(score).collect(),
             geometry_rank: rank,
             ..Probe::new(hand, path, None)
         }

@@ -12,9 +12,9 @@ use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
 use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, ThermometerTemplate};
 
-/// Strangers' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
+/// Impostors' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
 /// It can only flatter the paper, whose own search decodes every record.
-pub const DECODED_STRANGERS: usize = 8;
+pub const DECODED_IMPOSTORS: usize = 8;
 pub const CODES: [(Parity, &str); 2] = [(Parity::Bits880, "paper 980/880"), (Parity::Bits890, "paper 980/890")];
 
 /// One picture, before the scheme is fitted.
@@ -81,11 +81,11 @@ struct Store<'a> {
 
 impl Store<'_> {
     fn probe(&self, plan: &Plan, number: usize, probe: &Entry, path: &Path) -> Probe {
-        let is_own = |record: &usize| self.entries[*record].hand == probe.hand;
+        let is_mate = |record: &usize| self.entries[*record].hand == probe.hand;
         let errors: Vec<f32> = self.entries.iter().map(|entry| entry.template.error_rate(&probe.template)).collect();
         let apart: Vec<f32> = self.entries.iter().map(|entry| distance(entry, probe)).collect();
-        let (own, mut others): (Vec<usize>, Vec<usize>) = (0..self.entries.len()).partition(is_own);
-        let nearest = own.iter().map(|&record| apart[record]).reduce(f32::min).filter(|apart| apart.is_finite());
+        let (mate, mut others): (Vec<usize>, Vec<usize>) = (0..self.entries.len()).partition(is_mate);
+        let nearest = mate.iter().map(|&record| apart[record]).reduce(f32::min).filter(|apart| apart.is_finite());
         let geometry_rank = nearest.map(|nearest| {
             let ahead: Vec<&usize> = others.iter().filter(|&&record| apart[record] <= nearest).collect();
             1 + ahead.chunk_by(|&&a, &&b| self.entries[a].hand == self.entries[b].hand).count()
@@ -93,15 +93,15 @@ impl Store<'_> {
 
         others.sort_by(|&a, &b| errors[a].total_cmp(&errors[b]));
         let llrs = probe.template.llrs(Llrs::Estimated);
-        let tried = own.into_iter().chain(others.into_iter().take(DECODED_STRANGERS));
+        let tried = mate.into_iter().chain(others.into_iter().take(DECODED_IMPOSTORS));
         let mut opened: Vec<usize> = tried.filter(|&record| self.code.accepts(&self.records[record], &llrs)).collect();
         // The paper stops at the first record that opens, in the order of geometry. A crop has none.
         opened.sort_by(|&a, &b| apart[a].total_cmp(&apart[b]).then(errors[a].total_cmp(&errors[b])));
         Probe {
             found: opened.first().map(|&record| self.entries[record].hand),
-            intruded: opened.iter().find(|record| !is_own(record)).map(|&record| self.entries[record].hand),
+            false_match: opened.iter().find(|record| !is_mate(record)).map(|&record| self.entries[record].hand),
             genuine: self.score(probe, probe.hand),
-            impostors: plan.strangers(number, probe.hand).filter_map(|hand| self.score(probe, hand)).collect(),
+            impostors: plan.impostors(number, probe.hand).filter_map(|hand| self.score(probe, hand)).collect(),
             geometry_rank,
             ..Probe::new(probe.hand, path, None)
         }

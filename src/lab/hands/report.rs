@@ -5,9 +5,9 @@ use std::fmt;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::paper::{CODES, DECODED_STRANGERS};
+use super::paper::{CODES, DECODED_IMPOSTORS};
 use super::{Evaluation, Figures, Outcome, Plan};
-use crate::biometrics::palm::search::{SEARCHES_PER_VISIT, STRANGERS, VISIT_RISK, threshold};
+use crate::biometrics::palm::search::{IMPOSTORS, SEARCHES_PER_VISIT, VISIT_RISK, threshold};
 use crate::lab::page::{Axis, Page, Plot};
 use crate::lab::paper::{Code, FEATURES, Llrs};
 use crate::lab::stats::{Scores, percent};
@@ -36,7 +36,7 @@ impl Fault {
         });
         let misses = evaluation.probes.iter().filter_map(|probe| {
             let outcome = evaluation.outcome(probe);
-            let reason = match (outcome, probe.found, probe.intruded) {
+            let reason = match (outcome, probe.found, probe.false_match) {
                 (Outcome::WrongPerson, Some(other), _) => format!("taken for {}", label(other)),
                 (_, _, Some(other)) => format!("taken for {} with its own hand left out", label(other)),
                 (Outcome::Retry, ..) => probe.unusable.clone()?,
@@ -155,15 +155,15 @@ fn by_part(evaluation: &Evaluation, total: &Figures) -> Plot {
     Plot::det("Error trade-off by part", &named.iter().map(|(name, scores)| (&name[..], *scores)).collect::<Vec<_>>())
 }
 
-/// The share of strangers at or above each score, beside the tail that the threshold is read from.
+/// The share of impostors at or above each score, beside the tail that the threshold is read from.
 fn tail(scores: &Scores, needed: f32) -> Plot {
     let impostor = scores.impostor();
     let counts = std::iter::successors(Some(1), |count| Some(count + 1 + count / 8));
     let measured = counts.map_while(|count| {
         Some((f64::from(impostor[impostor.len().checked_sub(count)?]), count as f64 / impostor.len() as f64))
     });
-    let steps = (0..=20u8).map(|step| STRANGERS.start + (needed - STRANGERS.start) * f32::from(step) / 20.0);
-    let fitted = steps.map(|score| (f64::from(score), STRANGERS.rate_at(score)));
+    let steps = (0..=20u8).map(|step| IMPOSTORS.start + (needed - IMPOSTORS.start) * f32::from(step) / 20.0);
+    let fitted = steps.map(|score| (f64::from(score), IMPOSTORS.rate_at(score)));
     let plot = Plot::new("Strangers' tail", Axis::linear("score"), Axis::log("share at or above"));
     plot.line("measured here", measured).dashed("fitted, as shipped", fitted).mark("threshold", needed.into())
 }
@@ -178,7 +178,7 @@ fn rank_curve(figures: &Figures) -> impl Iterator<Item = (f64, f64)> {
 fn add_paper(page: &mut Page, paper: &Evaluation, total: &Figures, ours: &Figures) -> Result<()> {
     page.heading("The paper's scheme").text(format_args!(
         "It is fitted on the enrolment pictures themselves, as in the paper, and each of them becomes a record. A \
-         probe is decoded against its own records and the {DECODED_STRANGERS} closest of others, so false matches are \
+         probe is decoded against its own records and the {DECODED_IMPOSTORS} closest of others, so false matches are \
          a lower bound. Its score is the share of equal bits. The correction curves are from simulated probes."
     ));
     page.plot(&distributions("Equal bits", total.deciding()))?.plot(&by_part(paper, total))?;

@@ -57,7 +57,7 @@ fn plain_cylinders_and_codes_know_a_turned_finger() {
     assert!(plain(&print(1, 0), &print(1, 1)) > 0.95 && plain(&print(1, 0), &print(2, 1)) < 0.7);
     let template = FingerTemplate::new(Key::from_bytes(&[1; 32]), [&print(1, 0)]);
     assert!(template.score([&print(1, 1)]) > 0.9);
-    assert!((2..40).all(|stranger| template.score([&print(stranger, 0)]) < threshold(1)));
+    assert!((2..40).all(|impostor| template.score([&print(impostor, 0)]) < threshold(1)));
 }
 
 #[test]

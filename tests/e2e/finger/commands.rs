@@ -73,8 +73,8 @@ fn wrong_tries_are_limited_and_poor_ones_are_free() {
     for _ in 0..4 {
         assert_eq!(outcome(&site, &["ada", "smudge.xyt"]), "retry");
     }
-    for stranger in 2..5 {
-        assert_eq!(outcome(&site, &["ada", &list(&site, stranger, 0)]), "unknown");
+    for impostor in 2..5 {
+        assert_eq!(outcome(&site, &["ada", &list(&site, impostor, 0)]), "unknown");
     }
     assert_eq!(outcome(&site, &["ada", &list(&site, 1, 1)]), "locked");
 }

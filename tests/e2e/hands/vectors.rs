@@ -92,8 +92,8 @@ fn assert_digest(what: &str, bytes: impl IntoIterator<Item = u8>, expected: &str
 /// The palm under every warp that a search tries and under a bent one, its texture, and the fingers' creases.
 fn features(sample: &Sample) -> Vec<u8> {
     let bent = Warp(std::array::from_fn(|term| 0.3 * term as f32 - 1.7));
-    let palm = Warp::tried().iter().chain([&bent]).flat_map(|warp| sample.palm.view(warp).0).map(i8::cast_unsigned);
-    let fingers = sample.fingers.iter().flatten().flat_map(|creases| creases.view(0.0, 1.0));
+    let palm = Warp::tried().iter().chain([&bent]).flat_map(|warp| sample.palm.vector(warp).0).map(i8::cast_unsigned);
+    let fingers = sample.fingers.iter().flatten().flat_map(|creases| creases.vector(0.0, 1.0));
     let reals = fingers.chain([sample.texture.contrast, sample.texture.likeness]);
     palm.chain(reals.flat_map(f32::to_le_bytes)).collect()
 }

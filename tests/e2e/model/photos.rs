@@ -124,8 +124,8 @@ fn swapping_two_photos_is_not_a_movement() {
 fn the_movement_must_be_by_the_hand_that_is_identified() {
     let kiosks = drawn_kiosk();
     let moving = |seed| Pose::default().spreading(8).map(|pose| DrawnHand::new(seed).draw(&pose)).collect::<Vec<_>>();
-    let (photo, stranger) = (vec![with_spread(2, 1.0); 4], moving(4));
-    let films = [[&stranger[..], &photo].concat(), [&photo[..], &stranger, &photo].concat()];
+    let (photo, impostor) = (vec![with_spread(2, 1.0); 4], moving(4));
+    let films = [[&impostor[..], &photo].concat(), [&photo[..], &impostor, &photo].concat()];
     assert_stopped(&show(&kiosks, "stranger and photo", films.into_iter()));
     assert_passed(&show(&kiosks, "own hand", [moving(2)].into_iter()));
 }

@@ -15,10 +15,10 @@ const POINTS: usize = 42;
 /// The blurs between which creases lie, and the one that finds their local strength, in samples.
 const BAND_SIGMAS: (f32, f32) = (0.9, 2.2);
 const ENERGY_SIGMA: f32 = 5.0;
-/// The values of a finger's view, and the bits of its template.
+/// The values of a finger's vector, and the bits of its template.
 pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
 
-pub type FingerView = [f32; FINGER_VALUES];
+pub type CreaseVector = [f32; FINGER_VALUES];
 
 /// Band-passed shade along three strips of one finger, a strip to a row.
 #[derive(Clone)]
@@ -41,32 +41,32 @@ impl Creases {
         Some(Creases(band.zip(&energy, |band, energy| band / (energy + 1e-5).sqrt())))
     }
 
-    /// The view of unit length, moved by `shift` samples and lengthened by `stretch`.
-    pub fn view(&self, shift: f32, stretch: f32) -> FingerView {
+    /// The vector of unit length, moved by `shift` samples and lengthened by `stretch`.
+    pub fn vector(&self, shift: f32, stretch: f32) -> CreaseVector {
         let (strips, _) = self.0.values()[..STRIPS.len() * LENGTH].as_chunks::<LENGTH>();
-        let mut view = [0.0; FINGER_VALUES];
+        let mut vector = [0.0; FINGER_VALUES];
         for point in 0..POINTS {
             let along = ((point as f32 + 0.5) / POINTS as f32 - 0.5) * SAMPLES as f32;
             let at = (along * stretch + shift + (LENGTH - 1) as f32 / 2.0).clamp(0.0, LENGTH as f32 - 1.001);
             let (before, part) = (at as usize, at - (at as usize) as f32);
             for (index, strip) in strips.iter().enumerate() {
-                view[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
+                vector[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
             }
         }
-        let length = dot(&view, &view).sqrt().max(1e-6);
-        view.map(|value| value / length)
+        let length = dot(&vector, &vector).sqrt().max(1e-6);
+        vector.map(|value| value / length)
     }
 
-    /// The view that agrees best with `reference`, and their correlation.
-    pub fn aligned(&self, reference: &FingerView) -> (FingerView, f32) {
+    /// The vector that agrees best with `reference`, and their correlation.
+    pub fn aligned(&self, reference: &CreaseVector) -> (CreaseVector, f32) {
         let length = dot(reference, reference).sqrt().max(1e-6);
         let mut best = ([0.0; FINGER_VALUES], f32::MIN);
         for stretch in [0.92, 0.96, 1.0, 1.04, 1.08] {
             for shift in -7..=7 {
-                let view = self.view(shift as f32, stretch);
-                let score = dot(&view, reference) / length;
+                let vector = self.vector(shift as f32, stretch);
+                let score = dot(&vector, reference) / length;
                 if score > best.1 {
-                    best = (view, score);
+                    best = (vector, score);
                 }
             }
         }
@@ -74,6 +74,6 @@ impl Creases {
     }
 }
 
-fn dot(a: &FingerView, b: &FingerView) -> f32 {
+fn dot(a: &CreaseVector, b: &CreaseVector) -> f32 {
     simd::dot::<1>(a, b)
 }

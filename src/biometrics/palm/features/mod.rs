@@ -1,20 +1,20 @@
-//! Regions of a hand as real vectors and views. Knows nothing of keys.
+//! Regions of a hand as feature vectors. Knows nothing of keys.
 //!
-//! Everything here shapes stored templates. A change to how a view is made needs a new record format.
+//! Everything here shapes stored templates. A change to how a vector is made needs a new record format.
 
 mod fingers;
 mod lines;
 mod patch;
-mod view;
+mod vector;
 mod warp;
 pub mod whitening;
 
 use glam::Vec2;
 
-pub use fingers::{Creases, FINGER_VALUES, FingerView};
+pub use fingers::{CreaseVector, Creases, FINGER_VALUES};
 pub use lines::{CHANNELS, Lines};
 pub use patch::{Patch, SIDE as PLANE_SIDE};
-pub use view::{NEIGHBOURS, PalmMap, VIEW_SCALE, VIEW_VALUES, View, grid_points};
+pub use vector::{FEATURE_SCALE, FEATURE_VALUES, FeatureVector, NEIGHBOURS, PalmMap, grid_points};
 pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
 
 use crate::biometrics::detect::{Geometry, Hand, Region};

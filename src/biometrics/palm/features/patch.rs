@@ -7,7 +7,7 @@ use crate::imaging::{Blur, Border, Picture, Plane, luma_at};
 
 /// Pixels along each side of the planes that hold a palm.
 pub const SIDE: usize = 128;
-/// The side of the palm square within a plane, in pixels. The rest is margin for views to move into.
+/// The side of the palm square within a plane, in pixels. The rest is margin for warps to move into.
 pub const PALM_PIXELS: f32 = 92.0;
 /// Added to grey levels before the logarithm, so that noise in black areas is not magnified.
 const BLACK_LEVEL: f32 = 4.0;

@@ -1,7 +1,7 @@
 //! Removes from a palm's lines what all palms share, and what a point's neighbours already tell about it.
 //!
-//! It runs once for a picture and not once for a view: the population's statistics are smooth enough that a view
-//! moved by a few pixels is still white.
+//! It runs once for a picture and not once for a warp: the population's statistics are smooth enough that a feature
+//! vector moved by a few pixels is still white.
 
 use std::sync::LazyLock;
 
@@ -13,7 +13,7 @@ use super::patch::{SIDE, blurred};
 use crate::imaging::{Border, Plane, Tap};
 use crate::simd;
 
-/// Pixels between neighbouring points of a view, and the side of a cell of the coarse map.
+/// Pixels between neighbouring points of a vector, and the side of a cell of the coarse map.
 pub const CELL: usize = 4;
 /// Cells along each side of the coarse map, which covers the palm square and a little more.
 pub const CELLS: usize = 26;
@@ -69,7 +69,7 @@ impl Whitening {
             let taps: Vec<Tap> = weights.iter().enumerate().map(tap).collect();
             white[pair / CHANNELS].add_filtered(&channels[pair % CHANNELS], &taps);
         }
-        // Without this, a few deep creases would carry most of a score, and strangers share those.
+        // Without this, a few deep creases would carry most of a score, and impostors share those.
         let (mut gain, _) = levelling(&white, 0.5, 1e-4);
         gain.combine(seen, |gain, seen| gain * seen);
         white.iter_mut().for_each(|plane| plane.combine(&gain, |value, gain| value * gain));

@@ -4,17 +4,17 @@
 //! bits can be recovered with no probe, as `audit` shows. Only weak values change sign here, so a probe, which is left
 //! as it is, agrees with the template nearly as well as before.
 
-use crate::biometrics::palm::features::{CHANNELS, NEIGHBOURS, VIEW_VALUES};
+use crate::biometrics::palm::features::{CHANNELS, FEATURE_VALUES, NEIGHBOURS};
 
-/// On held-out whole hands, four rounds at this rate cost 1% of a genuine score and narrow strangers' scores by 2%.
+/// On held-out whole hands, four rounds at this rate cost 1% of a genuine score and narrow impostors' scores by 2%.
 /// Twice the rate overshoots on very smooth palms.
 const RATE: f32 = 0.25;
 const ROUNDS: usize = 4;
 
-pub fn decorrelate(sums: &[i32; VIEW_VALUES]) -> [f32; VIEW_VALUES] {
+pub fn decorrelate(sums: &[i32; FEATURE_VALUES]) -> [f32; FEATURE_VALUES] {
     let neighbours = neighbours();
     (0..ROUNDS).fold(sums.map(|sum| sum as f32), |values, _| {
-        let variance = values.iter().map(|value| value * value).sum::<f32>().max(1.0) / VIEW_VALUES as f32;
+        let variance = values.iter().map(|value| value * value).sum::<f32>().max(1.0) / FEATURE_VALUES as f32;
         let mut flatter = values;
         for pairs in &neighbours {
             let count = pairs.len() as f32;
@@ -32,7 +32,7 @@ pub fn decorrelate(sums: &[i32; VIEW_VALUES]) -> [f32; VIEW_VALUES] {
 
 /// For each two channels, their values at one point and at each kind of neighbouring points.
 fn neighbours() -> Vec<Vec<(usize, usize)>> {
-    let same_point: Vec<_> = (0..VIEW_VALUES / CHANNELS).map(|point| (point, point)).collect();
+    let same_point: Vec<_> = (0..FEATURE_VALUES / CHANNELS).map(|point| (point, point)).collect();
     let mut kinds = Vec::new();
     for (from, to) in (0..CHANNELS * CHANNELS).map(|pair| (pair / CHANNELS, pair % CHANNELS)) {
         for points in NEIGHBOURS.iter().chain((from < to).then_some(&same_point)) {

@@ -1,9 +1,11 @@
 //! Makes one template from the pictures of one hand.
 
 use super::decorrelate::decorrelate;
-use super::score::Views;
+use super::score::Alignments;
 use crate::biometrics::detect::Geometry;
-use crate::biometrics::palm::features::{Creases, FINGER_VALUES, FingerView, Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::features::{
+    CreaseVector, Creases, FEATURE_VALUES, FINGER_VALUES, FeatureVector, Sample, Warp,
+};
 use crate::biometrics::palm::record::PalmTemplate;
 use crate::crypto::ldpc::Word;
 
@@ -35,7 +37,7 @@ impl Enrolment {
     pub fn of(samples: &[Sample]) -> Result<Enrolment, Unfit> {
         check_texture(samples)?;
         let warps = align(samples)?;
-        let sums = add_views(samples.iter().zip(&warps));
+        let sums = add_vectors(samples.iter().zip(&warps));
         let flat = decorrelate(&sums);
         // A value of zero, as where the heel was cut off, must not become a bit that a thief could predict.
         let palm = Word::from_fn(|index| if sums[index] == 0 { rand::random() } else { flat[index] < 0.0 });
@@ -69,7 +71,8 @@ fn align(samples: &[Sample]) -> Result<Vec<Warp>, Unfit> {
         for index in 0..samples.len() {
             if warps[index].is_none() {
                 let joined = samples.iter().zip(&warps).filter_map(|(sample, warp)| Some((sample, warp.as_ref()?)));
-                let (warp, agreement) = Views::of(&samples[index]).align(&View::of_sums(&add_views(joined)));
+                let (warp, agreement) =
+                    Alignments::of(&samples[index]).align(&FeatureVector::of_sums(&add_vectors(joined)));
                 warps[index] = (agreement >= SAME_HAND).then_some(warp);
             }
         }
@@ -81,19 +84,19 @@ fn align(samples: &[Sample]) -> Result<Vec<Warp>, Unfit> {
     Ok(warps.iter().flatten().map(|warp| warp.plus(&mean, -1.0)).collect())
 }
 
-fn add_views<'a>(aligned: impl Iterator<Item = (&'a Sample, &'a Warp)>) -> [i32; VIEW_VALUES] {
-    let mut sums = [0; VIEW_VALUES];
+fn add_vectors<'a>(aligned: impl Iterator<Item = (&'a Sample, &'a Warp)>) -> [i32; FEATURE_VALUES] {
+    let mut sums = [0; FEATURE_VALUES];
     for (sample, warp) in aligned {
-        sums.iter_mut().zip(sample.palm.view(warp).0).for_each(|(sum, value)| *sum += i32::from(value));
+        sums.iter_mut().zip(sample.palm.vector(warp).0).for_each(|(sum, value)| *sum += i32::from(value));
     }
     sums
 }
 
 fn finger_bits<'a>(mut pictures: impl Iterator<Item = &'a Creases>) -> Option<u128> {
-    let mut sum: FingerView = pictures.next()?.view(0.0, 1.0);
+    let mut sum: CreaseVector = pictures.next()?.vector(0.0, 1.0);
     for creases in pictures {
-        let (view, _) = creases.aligned(&sum);
-        sum.iter_mut().zip(view).for_each(|(sum, value)| *sum += value);
+        let (vector, _) = creases.aligned(&sum);
+        sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += value);
     }
     Some((0..FINGER_VALUES).map(|index| u128::from(sum[index] < 0.0) << index).sum())
 }

@@ -5,7 +5,7 @@ mod cascade;
 mod decorrelate;
 mod enrolment;
 mod order;
-mod pursuit;
+mod refine;
 mod score;
 mod screen;
 mod threshold;
@@ -13,28 +13,28 @@ mod threshold;
 use std::ops::Range;
 
 use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
-use crate::biometrics::palm::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
+use crate::biometrics::palm::features::{FEATURE_VALUES, Sample, TRIED_WARPS, Warp};
 use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
 use crate::crypto::ldpc::{self, Combined};
 use crate::timing::{Stage, Timings};
 use blocks::BLOCK;
-use cascade::{Candidates, Cascade, SHORTLIST_VIEWS};
+use cascade::{Cascade, SHORTLIST_WARPS, Subset};
 pub use enrolment::{Enrolment, MOST_PICTURES, Unfit};
 use order::Codes;
-pub use pursuit::Match;
-use pursuit::{Lead, Pursuit};
-pub use score::{Score, Views};
-use screen::{MOST_VIEWS, RepetitionChecks};
-pub use threshold::{SEARCHES_PER_VISIT, STRANGERS, Tail, VISIT_RISK, threshold};
+pub use refine::Match;
+use refine::{Candidate, Refiner};
+pub use score::{Alignments, Score};
+use screen::{MOST_VECTORS, RepetitionChecks};
+pub use threshold::{IMPOSTORS, SEARCHES_PER_VISIT, Tail, VISIT_RISK, threshold};
 
-const _: () = assert!(VIEW_VALUES == ldpc::BITS);
+const _: () = assert!(FEATURE_VALUES == ldpc::BITS);
 
 /// The geometry shortlist holds one record in this many.
 const SHORTLIST_SHARE: usize = 64;
-/// Records times views that take about a millisecond to screen.
+/// Records times warps that take about a millisecond to screen.
 const SCREENING_BUDGET: usize = 640_000;
-/// With fewer views than this, a tilted hand is lost.
-const FEWEST_VIEWS: usize = 640;
+/// With fewer warps than this, a tilted hand is lost.
+const FEWEST_WARPS: usize = 640;
 
 /// How a search came out.
 pub struct Search {
@@ -87,34 +87,35 @@ impl Gallery {
 
     /// Searches as if the record at `without` were not enrolled.
     pub fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
-        let mut cascade = Cascade::new(self.pursuit(sample), without);
+        let mut cascade = Cascade::new(self.refiner(sample), without);
         let shortlist = timings.time(Stage::Sort, || self.shortlist(sample));
         let found = shortlist
             .and_then(|(repetition, places)| {
-                cascade.sweep(Candidates { repetition: &repetition, places: Some(&places) }, SHORTLIST_VIEWS, timings)
+                cascade.sweep(Subset { repetition: &repetition, places: Some(&places) }, SHORTLIST_WARPS, timings)
             })
-            .or_else(|| cascade.sweep(Candidates { repetition: &self.repetition, places: None }, self.views(), timings))
-            .or_else(|| cascade.follow_weak_leads(timings));
+            .or_else(|| cascade.sweep(Subset { repetition: &self.repetition, places: None }, self.views(), timings))
+            .or_else(|| cascade.refine_weak(timings));
         Search { found, tried: cascade.tried() }
     }
 
     /// Checks a sample against one record, at the threshold of the whole gallery.
     pub fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
-        let mut cascade = Cascade::new(self.pursuit(sample), None);
-        let one = Candidates { repetition: &self.repetition_of(&[place]), places: Some(&[place]) };
-        cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.follow_weak_leads(timings))
+        let mut cascade = Cascade::new(self.refiner(sample), None);
+        let one = Subset { repetition: &self.repetition_of(&[place]), places: Some(&[place]) };
+        cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.refine_weak(timings))
     }
 
-    /// Decodes the records at `places` in every view, with no order and no screen: what a search is checked against.
+    /// Decodes the records at `places` under every warp, with no order and no screen: what a search is checked against.
     pub fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
-        let (pursuit, views) = (self.pursuit(sample), Views::of(sample).views);
-        let views = &views[..self.views()];
+        let (refiner, vectors) = (self.refiner(sample), Alignments::of(sample).vectors);
+        let vectors = &vectors[..self.views()];
         let matches = places.filter_map(|record| {
             let stored = &self.records[record];
-            let words: Vec<Combined> = views.iter().map(|view| stored.sketch.syndrome.combine(&view.0)).collect();
+            let words: Vec<Combined> = vectors.iter().map(|vector| stored.sketch.syndrome.combine(&vector.0)).collect();
             let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
-            decoded
-                .find_map(|(&warp, information)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, information?))
+            decoded.find_map(|(&warp, information)| {
+                refiner.confirm(&Candidate { record, warp, strength: 0.0 }, information?)
+            })
         });
         matches.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
     }
@@ -124,9 +125,9 @@ impl Gallery {
         order::closeness(&self.codes, &self.hasher.project(&geometry.0))
     }
 
-    /// How many views a search screens. A small store has time for the unlikely ones too.
+    /// How many warps a search screens. A small store has time for the unlikely ones too.
     pub fn views(&self) -> usize {
-        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VIEWS).clamp(FEWEST_VIEWS, TRIED_WARPS)
+        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VECTORS).clamp(FEWEST_WARPS, TRIED_WARPS)
     }
 
     /// The records closest in geometry, which are tried first. It excludes nobody: everyone is screened after it.
@@ -143,7 +144,7 @@ impl Gallery {
         repetition
     }
 
-    fn pursuit<'a>(&'a self, sample: &'a Sample) -> Pursuit<'a> {
-        Pursuit { records: &self.records, sample, threshold: threshold(self.records.len()) }
+    fn refiner<'a>(&'a self, sample: &'a Sample) -> Refiner<'a> {
+        Refiner { records: &self.records, sample, threshold: threshold(self.records.len()) }
     }
 }

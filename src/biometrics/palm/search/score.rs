@@ -1,14 +1,14 @@
 //! How well a probe agrees with a template in the clear: the test after decoding, and the measure behind `eval`.
 
-use crate::biometrics::palm::features::{FINGER_VALUES, FingerView, Sample, View, WARP_TERMS, Warp};
+use crate::biometrics::palm::features::{CreaseVector, FINGER_VALUES, FeatureVector, Sample, WARP_TERMS, Warp};
 use crate::biometrics::palm::record::PalmTemplate;
 
-/// The median of [`View::redundancy`] over pairs of strangers.
+/// The median of [`FeatureVector::redundancy`] over pairs of impostors.
 const USUAL_REDUNDANCY: f32 = 1.08;
 /// The most that the deepest creases may add to what the rest of the palm scores. Two people's main lines can
-/// coincide; the strangers who came closest, among real and drawn hands, all did so by those lines.
+/// coincide; the impostors who came closest, among real and drawn hands, all did so by those lines.
 const MAIN_LINES_CREDIT: f32 = 0.02;
-/// The finger score that says nothing either way. Strangers average 0.32, since all fingers have their creases in
+/// The finger score that says nothing either way. Impostors average 0.32, since all fingers have their creases in
 /// about the same places; this much more keeps their tail with fingers no higher than without.
 const NEUTRAL_FINGER: f32 = 0.45;
 /// The weight of one finger beside the palm: set by hand, a little under the best weight for normal scores.
@@ -29,7 +29,10 @@ impl Score {
     /// Scores `sample` at the best warp near `start`.
     pub fn near(template: &PalmTemplate, sample: &Sample, start: Warp) -> Score {
         let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
-        Score { palm: palm_score(View(template.palm.signs()), sample, start), fingers: std::array::from_fn(finger) }
+        Score {
+            palm: palm_score(FeatureVector(template.palm.signs()), sample, start),
+            fingers: std::array::from_fn(finger),
+        }
     }
 
     /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
@@ -43,29 +46,29 @@ impl Score {
     }
 }
 
-/// A sample with all its views read, to be compared with many templates in the clear.
-pub struct Views<'a> {
+/// A sample with its feature vector under every tried warp, to be compared with many templates in the clear.
+pub struct Alignments<'a> {
     sample: &'a Sample,
-    pub views: Vec<View>,
+    pub vectors: Vec<FeatureVector>,
 }
 
-impl<'a> Views<'a> {
-    pub fn of(sample: &'a Sample) -> Views<'a> {
-        Views { sample, views: Warp::tried().iter().map(|warp| sample.palm.view(warp)).collect() }
+impl<'a> Alignments<'a> {
+    pub fn of(sample: &'a Sample) -> Alignments<'a> {
+        Alignments { sample, vectors: Warp::tried().iter().map(|warp| sample.palm.vector(warp)).collect() }
     }
 
-    /// The score that the test after decoding would give, had the record decoded in the best view.
+    /// The score that the test after decoding would give, had the record decoded under the best warp.
     pub fn score(&self, template: &PalmTemplate) -> Score {
-        Score::near(template, self.sample, self.best_warp(&View(template.palm.signs())))
+        Score::near(template, self.sample, self.best_warp(&FeatureVector(template.palm.signs())))
     }
 
     /// The warp under which the sample agrees best with `reference`, and their correlation.
-    pub fn align(&self, reference: &View) -> (Warp, f32) {
+    pub fn align(&self, reference: &FeatureVector) -> (Warp, f32) {
         refine(reference, self.sample, self.best_warp(reference))
     }
 
-    fn best_warp(&self, reference: &View) -> Warp {
-        let agreements = self.views.iter().map(|view| view.dot(reference));
+    fn best_warp(&self, reference: &FeatureVector) -> Warp {
+        let agreements = self.vectors.iter().map(|vector| vector.dot(reference));
         Warp::tried()
             .iter()
             .zip(agreements)
@@ -74,23 +77,23 @@ impl<'a> Views<'a> {
     }
 }
 
-fn palm_score(mut bits: View, sample: &Sample, start: Warp) -> f32 {
+fn palm_score(mut bits: FeatureVector, sample: &Sample, start: Warp) -> f32 {
     let (warp, whole) = refine(&bits, sample, start);
-    let mut view = sample.palm.view(&warp);
-    // Strangers score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
-    let excess = (bits.redundancy(&view) / USUAL_REDUNDANCY).max(1.0);
+    let mut vector = sample.palm.vector(&warp);
+    // Impostors score higher on a blurry camera. This brings their spread back to the one the threshold assumes.
+    let excess = (bits.redundancy(&vector) / USUAL_REDUNDANCY).max(1.0);
     for point in sample.palm.deepest_points(&warp) {
         bits.erase(point);
-        view.erase(point);
+        vector.erase(point);
     }
-    whole.min(view.correlation(&bits) + MAIN_LINES_CREDIT) / excess.sqrt()
+    whole.min(vector.correlation(&bits) + MAIN_LINES_CREDIT) / excess.sqrt()
 }
 
-fn refine(reference: &View, sample: &Sample, start: Warp) -> (Warp, f32) {
-    start.climb(WARP_TERMS, &[1.0, 0.7, 0.5], |warp| sample.palm.view(warp).correlation(reference))
+fn refine(reference: &FeatureVector, sample: &Sample, start: Warp) -> (Warp, f32) {
+    start.climb(WARP_TERMS, &[1.0, 0.7, 0.5], |warp| sample.palm.vector(warp).correlation(reference))
 }
 
-fn signs(bits: u128) -> FingerView {
+fn signs(bits: u128) -> CreaseVector {
     const { assert!(FINGER_VALUES < 128) };
     std::array::from_fn(|index| if bits >> index & 1 == 1 { -1.0 } else { 1.0 })
 }

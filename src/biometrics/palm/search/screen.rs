@@ -9,14 +9,14 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::blocks::{BLOCK, Block, Blocks, halves, look_up};
-use crate::biometrics::palm::features::{VIEW_SCALE, View};
+use crate::biometrics::palm::features::{FEATURE_SCALE, FeatureVector};
 use crate::crypto::ldpc::{GROUPS, MEMBERS};
 use crate::simd;
 
 pub type RepetitionChecks = Blocks<{ 2 * GROUPS }>;
 
-/// The most views screened together. Their tables then stay in a core's own cache.
-pub const MOST_VIEWS: usize = 64;
+/// The most vectors screened together. Their tables then stay in a core's own cache.
+pub const MOST_VECTORS: usize = 64;
 /// Groups whose sizes are added in a byte before it is widened.
 const BUNDLE: usize = 4;
 const BUNDLES: usize = GROUPS / BUNDLE;
@@ -24,24 +24,24 @@ const TABLES: usize = BUNDLE * MEMBERS / 4;
 /// Blocks that are worth a thread of their own.
 const BLOCKS_PER_TASK: usize = 64;
 
-// A stranger's group sum is normal, so its size is half-normal.
-const SUM_DEVIATION: f32 = VIEW_SCALE * 4.0;
-const STRANGER_MEAN: f32 = GROUPS as f32 * SUM_DEVIATION * 0.798;
-const STRANGER_DEVIATION: f32 = 11.31 * SUM_DEVIATION * 0.603;
+// An impostor's group sum is normal, so its size is half-normal.
+const SUM_DEVIATION: f32 = FEATURE_SCALE * 4.0;
+const IMPOSTOR_MEAN: f32 = GROUPS as f32 * SUM_DEVIATION * 0.798;
+const IMPOSTOR_DEVIATION: f32 = 11.31 * SUM_DEVIATION * 0.603;
 
-/// A record's best view among those screened.
+/// A record's best vector among those screened.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
     pub record: usize,
-    pub view: usize,
-    /// Standard deviations above a stranger's mean.
+    pub vector: usize,
+    /// Standard deviations above an impostor's mean.
     pub strength: f32,
 }
 
 #[derive(Clone)]
 struct BundleTables([[u8; 16]; TABLES]);
 
-/// The lookup tables of some views, by bundle and then by view: the order in which the kernel reads them.
+/// The lookup tables of some vectors, by bundle and then by vector: the order in which the kernel reads them.
 pub struct Screen {
     tables: Vec<BundleTables>,
 }
@@ -51,15 +51,15 @@ impl Screen {
         Screen { tables: Vec::new() }
     }
 
-    /// Takes up at most [`MOST_VIEWS`] views in place of the last ones.
-    pub fn load(&mut self, views: &[View]) {
-        self.tables.resize(BUNDLES * views.len(), BundleTables([[0; 16]; TABLES]));
-        dispatch!(simd::level(), simd => tabulate(simd, views, &mut self.tables));
+    /// Takes up at most [`MOST_VECTORS`] vectors in place of the last ones.
+    pub fn load(&mut self, vectors: &[FeatureVector]) {
+        self.tables.resize(BUNDLES * vectors.len(), BundleTables([[0; 16]; TABLES]));
+        dispatch!(simd::level(), simd => tabulate(simd, vectors, &mut self.tables));
     }
 
-    /// The records whose best view is at least `floor` strong.
+    /// The records whose best vector is at least `floor` strong.
     pub fn hits(&self, repetition: &RepetitionChecks, floor: f32) -> Vec<Hit> {
-        let least = (STRANGER_MEAN + floor * STRANGER_DEVIATION) as u16;
+        let least = (IMPOSTOR_MEAN + floor * IMPOSTOR_DEVIATION) as u16;
         let task = |(task, blocks): (usize, &[Block<{ 2 * GROUPS }>])| {
             let first = task * BLOCKS_PER_TASK * BLOCK;
             dispatch!(simd::level(), simd => scan(simd, &self.tables, blocks, first, least))
@@ -75,15 +75,15 @@ impl Screen {
 }
 
 #[simd]
-fn tabulate<S: Simd>(simd: S, views: &[View], tables: &mut [BundleTables]) {
+fn tabulate<S: Simd>(simd: S, vectors: &[FeatureVector], tables: &mut [BundleTables]) {
     // In lane `16 * g + pattern`: all ones if that pattern turns the member, and the index of group `g`.
     let turns: [[i8; 64]; 4] = std::array::from_fn(|member| std::array::from_fn(|lane| -((lane >> member & 1) as i8)));
     let spread: [u8; 64] = std::array::from_fn(|lane| (lane / 16) as u8);
-    for (bundle, tables) in tables.chunks_exact_mut(views.len().max(1)).enumerate() {
+    for (bundle, tables) in tables.chunks_exact_mut(vectors.len().max(1)).enumerate() {
         let (run, offset) = (bundle * BUNDLE / 16 * 16, bundle * BUNDLE % 16);
         let groups = u8x64::load_array_ref(simd, &spread) + offset as u8;
-        for (view, tables) in views.iter().zip(tables) {
-            let (rows, _) = view.0.as_chunks::<GROUPS>();
+        for (vector, tables) in vectors.iter().zip(tables) {
+            let (rows, _) = vector.0.as_chunks::<GROUPS>();
             let (quarters, _) = tables.0.as_flattened_mut().as_chunks_mut::<64>();
             for (members, quarter) in rows.as_chunks::<4>().0.iter().zip(quarters) {
                 let mut sums = i8x64::splat(simd, 0);
@@ -106,13 +106,13 @@ fn scan<S: Simd>(
     first: usize,
     least: u16,
 ) -> Vec<Hit> {
-    let views = tables.len() / BUNDLES;
+    let vectors = tables.len() / BUNDLES;
     let mut hits = Vec::new();
     let zero = [u16x32::splat(simd, 0); 2];
-    let scores = &mut [zero; MOST_VIEWS][..views];
+    let scores = &mut [zero; MOST_VECTORS][..vectors];
     for (index, block) in blocks.iter().enumerate() {
         scores.fill(zero);
-        for (rows, tables) in block.0.as_chunks::<{ 2 * BUNDLE }>().0.iter().zip(tables.chunks_exact(views)) {
+        for (rows, tables) in block.0.as_chunks::<{ 2 * BUNDLE }>().0.iter().zip(tables.chunks_exact(vectors)) {
             let mut patterns = [[u8x64::splat(simd, 0); 2]; 2 * BUNDLE];
             for (patterns, row) in patterns.iter_mut().zip(rows) {
                 *patterns = halves(simd, row);
@@ -145,8 +145,8 @@ fn scan<S: Simd>(
                 lanes &= lanes - 1;
                 hits.push(Hit {
                     record: first + index * BLOCK + 2 * lane + half,
-                    view: scores.iter().position(|score| score[half][lane] == best[lane]).unwrap_or(0),
-                    strength: (f32::from(best[lane]) - STRANGER_MEAN) / STRANGER_DEVIATION,
+                    vector: scores.iter().position(|score| score[half][lane] == best[lane]).unwrap_or(0),
+                    strength: (f32::from(best[lane]) - IMPOSTOR_MEAN) / IMPOSTOR_DEVIATION,
                 });
             }
         }
@@ -164,21 +164,23 @@ mod tests {
     fn every_level_scores_as_combining_does() {
         let mut draws = Draws::named("screen test", 0);
         // Values small enough that nothing saturates, so the sums must be exact.
-        let views: Vec<View> = (0..5).map(|_| View(std::array::from_fn(|_| draws.below(7) as i8 - 3))).collect();
+        let vectors: Vec<FeatureVector> =
+            (0..5).map(|_| FeatureVector(std::array::from_fn(|_| draws.below(7) as i8 - 3))).collect();
         let syndromes: Vec<_> = (0..128).map(|_| Word::from_fn(|_| draws.below(2) == 1).syndrome()).collect();
         let mut repetition = RepetitionChecks::default();
         syndromes.iter().for_each(|syndrome| repetition.push(&syndrome.repetition_bytes()));
         for (name, level) in simd::supported() {
-            let mut tables = vec![BundleTables([[0; 16]; TABLES]); BUNDLES * views.len()];
-            dispatch!(level, simd => tabulate(simd, &views, &mut tables));
+            let mut tables = vec![BundleTables([[0; 16]; TABLES]); BUNDLES * vectors.len()];
+            dispatch!(level, simd => tabulate(simd, &vectors, &mut tables));
             let hits = dispatch!(level, simd => scan(simd, &tables, repetition.blocks(), 0, 0));
             assert_eq!(hits.len(), syndromes.len());
             for hit in hits {
-                let score =
-                    |view: &View| syndromes[hit.record].combine(&view.0).sums.iter().map(|sum| sum.abs()).sum::<i16>();
-                let best = views.iter().map(score).max().unwrap();
-                assert_eq!(score(&views[hit.view]), best, "{name}");
-                assert_eq!(hit.strength, (f32::from(best) - STRANGER_MEAN) / STRANGER_DEVIATION, "{name}");
+                let score = |vector: &FeatureVector| {
+                    syndromes[hit.record].combine(&vector.0).sums.iter().map(|sum| sum.abs()).sum::<i16>()
+                };
+                let best = vectors.iter().map(score).max().unwrap();
+                assert_eq!(score(&vectors[hit.vector]), best, "{name}");
+                assert_eq!(hit.strength, (f32::from(best) - IMPOSTOR_MEAN) / IMPOSTOR_DEVIATION, "{name}");
             }
         }
     }

@@ -1,11 +1,11 @@
-//! The score that a match needs, from the tail of strangers' scores and the size of the store.
+//! The score that a match needs, from the tail of impostors' scores and the size of the store.
 
 /// The most searches of the whole store that one visit to the kiosk may make.
 pub const SEARCHES_PER_VISIT: usize = 30;
-/// The chance that a stranger's whole visit ends in a match.
+/// The chance that an impostor's whole visit ends in a match.
 pub const VISIT_RISK: f64 = 1e-4;
 
-/// A Gaussian tail, as the best of many normal scores has: strangers reach [`Tail::start`] at [`Tail::rate`], and ten
+/// A Gaussian tail, as the best of many normal scores has: impostors reach [`Tail::start`] at [`Tail::rate`], and ten
 /// times less often each time the square of the score grows by [`Tail::decade`].
 #[derive(Clone, Copy, Debug)]
 pub struct Tail {
@@ -15,10 +15,10 @@ pub struct Tail {
 }
 
 /// From `palmclock fit tail` on whole hands, whose tail is longer than that of palm crops, rounded up.
-pub const STRANGERS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
+pub const IMPOSTORS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
 
 impl Tail {
-    /// How often one stranger scores at least `score` against one record.
+    /// How often one impostor scores at least `score` against one record.
     pub fn rate_at(&self, score: f32) -> f64 {
         self.rate * libm::exp10(f64::from((self.start * self.start - score * score) / self.decade))
     }
@@ -32,7 +32,7 @@ impl Tail {
 pub fn threshold(hands: usize) -> f32 {
     /// A small store is given the caution of this many, since it holds relatives and colleagues and grows.
     const FEWEST: usize = 100;
-    STRANGERS.score_at(VISIT_RISK / (SEARCHES_PER_VISIT * hands.max(FEWEST)) as f64)
+    IMPOSTORS.score_at(VISIT_RISK / (SEARCHES_PER_VISIT * hands.max(FEWEST)) as f64)
 }
 
 #[cfg(test)]
@@ -42,7 +42,7 @@ mod tests {
     #[test]
     fn a_visit_stays_within_its_risk_at_every_size() {
         for hands in [1, 100, 1_000, 100_000] {
-            let visit = STRANGERS.rate_at(threshold(hands)) * (hands * SEARCHES_PER_VISIT) as f64;
+            let visit = IMPOSTORS.rate_at(threshold(hands)) * (hands * SEARCHES_PER_VISIT) as f64;
             assert!(visit <= VISIT_RISK * 1.001, "{visit} among {hands}");
         }
         assert!(threshold(100_000) > threshold(1_000));

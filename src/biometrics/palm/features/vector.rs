@@ -1,4 +1,4 @@
-//! A view: the palm's whitened lines, read at a fixed grid of points under one warp.
+//! A feature vector: the palm's whitened lines, read at a fixed grid of points under one warp.
 
 use std::sync::LazyLock;
 
@@ -13,24 +13,24 @@ use crate::imaging::Plane;
 use crate::simd;
 
 const POINTS: usize = 512;
-/// The values of a view, and the bits of a template.
-pub const VIEW_VALUES: usize = POINTS * CHANNELS;
-/// The root mean square of a view's values. Small enough that sums of sixteen rarely leave a byte.
-pub const VIEW_SCALE: f32 = 6.0;
-/// The largest magnitude in a view.
-const VIEW_LIMIT: i8 = 15;
+/// The values of a vector, and the bits of a template.
+pub const FEATURE_VALUES: usize = POINTS * CHANNELS;
+/// The root mean square of a vector's values. Small enough that sums of sixteen rarely leave a byte.
+pub const FEATURE_SCALE: f32 = 6.0;
+/// The largest magnitude in a vector.
+const FEATURE_LIMIT: i8 = 15;
 
 /// Point after point in reading order, with the channels of a point together.
 ///
 /// It asks for no special alignment: glibc cannot reuse large aligned blocks, and memory would grow with each search.
 #[derive(Clone)]
-pub struct View(pub [i8; VIEW_VALUES]);
+pub struct FeatureVector(pub [i8; FEATURE_VALUES]);
 
-impl View {
-    /// A sum of views, brought back to a byte a value.
-    pub fn of_sums(sums: &[i32; VIEW_VALUES]) -> View {
+impl FeatureVector {
+    /// A sum of vectors, brought back to a byte a value.
+    pub fn of_sums(sums: &[i32; FEATURE_VALUES]) -> FeatureVector {
         let largest = sums.iter().map(|sum| sum.abs()).fold(1, i32::max);
-        View(sums.map(|sum| (sum * i32::from(i8::MAX) / largest) as i8))
+        FeatureVector(sums.map(|sum| (sum * i32::from(i8::MAX) / largest) as i8))
     }
 
     /// Leaves one point out of later comparisons.
@@ -38,13 +38,13 @@ impl View {
         self.0[point * CHANNELS..][..CHANNELS].fill(0);
     }
 
-    pub fn dot(&self, other: &View) -> i32 {
+    pub fn dot(&self, other: &FeatureVector) -> i32 {
         dispatch!(simd::level(), simd => dot(simd, self, other))
     }
 
-    /// The variance of the correlation between unrelated views with the textures of these two, over what it would be
+    /// The variance of the correlation between unrelated vectors with the textures of these two, over what it would be
     /// if every value were independent. It grows as pictures get blurrier.
-    pub fn redundancy(&self, other: &View) -> f32 {
+    pub fn redundancy(&self, other: &FeatureVector) -> f32 {
         let (own, others) = (self.neighbour_correlations(), other.neighbour_correlations());
         1.0 + 2.0 * own.iter().zip(others).map(|(own, other)| own * other).sum::<f32>()
     }
@@ -65,14 +65,14 @@ impl View {
         sums.map(|sum| sum as f32 / energy).collect()
     }
 
-    /// The cosine of the angle between two views.
-    pub fn correlation(&self, other: &View) -> f32 {
+    /// The cosine of the angle between two vectors.
+    pub fn correlation(&self, other: &FeatureVector) -> f32 {
         self.dot(other) as f32 / (self.dot(self) as f32 * other.dot(other) as f32).sqrt().max(1.0)
     }
 }
 
 #[simd]
-fn dot<S: Simd>(simd: S, a: &View, b: &View) -> i32 {
+fn dot<S: Simd>(simd: S, a: &FeatureVector, b: &FeatureVector) -> i32 {
     let mut sums = i32x16::splat(simd, 0);
     for (a, b) in a.0.as_chunks().0.iter().zip(b.0.as_chunks().0) {
         sums +=
@@ -81,7 +81,7 @@ fn dot<S: Simd>(simd: S, a: &View, b: &View) -> i32 {
     sums.reduce_sum()
 }
 
-/// The whitened lines of one palm, from which any view can be read.
+/// The whitened lines of one palm, from which any vector can be read.
 #[derive(Clone)]
 pub struct PalmMap {
     /// For each pixel and channel, the four pixels that interpolation needs, so that one load fetches a point.
@@ -114,11 +114,11 @@ impl PalmMap {
         PalmMap { corners, gain }
     }
 
-    pub fn view(&self, warp: &Warp) -> View {
+    pub fn vector(&self, warp: &Warp) -> FeatureVector {
         dispatch!(simd::level(), simd => read(simd, &self.corners, &GRID, warp))
     }
 
-    /// The points of a view that lie on the deepest creases: an eighth of all.
+    /// The points of a vector that lie on the deepest creases: an eighth of all.
     pub fn deepest_points(&self, warp: &Warp) -> impl Iterator<Item = usize> {
         let gain = |point: usize| {
             let (x, y) = warp.place(GRID.xs[point], GRID.ys[point]);
@@ -138,7 +138,7 @@ fn pixel(palms: f32) -> f32 {
     (palms * PALM_PIXELS + (SIDE - 1) as f32 / 2.0).clamp(0.0, SIDE as f32 - 1.001)
 }
 
-/// The points of a view, in palm widths from the centre: a square without its far corners.
+/// The points of a vector, in palm widths from the centre: a square without its far corners.
 struct Grid {
     xs: [f32; POINTS],
     ys: [f32; POINTS],
@@ -154,7 +154,7 @@ pub static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
     })
 });
 
-/// The row and column of each point of a view, counted from the middle.
+/// The row and column of each point of a vector, counted from the middle.
 pub fn grid_points() -> Vec<(i32, i32)> {
     const REACH: i32 = PALM_PIXELS as i32 / CELL as i32 / 2;
     let mut points: Vec<(i32, i32)> = (-REACH..=REACH).flat_map(|y| (-REACH..=REACH).map(move |x| (y, x))).collect();
@@ -173,7 +173,7 @@ impl Grid {
 }
 
 #[simd]
-fn read<S: Simd>(simd: S, map: &[Corners], grid: &Grid, warp: &Warp) -> View {
+fn read<S: Simd>(simd: S, map: &[Corners], grid: &Grid, warp: &Warp) -> FeatureVector {
     let (pixels, weights) = locate(simd, grid, warp);
     // Each block of sixteen bytes takes the four weights of its own point, once for each channel.
     let spread = u8x64::from_fn(simd, |lane| (lane / 16 * 4 + lane % 4) as u8);
@@ -193,16 +193,16 @@ fn read<S: Simd>(simd: S, map: &[Corners], grid: &Grid, warp: &Warp) -> View {
     }
 
     let energy: f32 = ((squares[0] + squares[1]) + (squares[2] + squares[3])).to_array().iter().sum();
-    let gain = VIEW_SCALE / (energy / VIEW_VALUES as f32).sqrt().max(1.0);
-    let mut view = View([0; VIEW_VALUES]);
-    for (values, bytes) in values.as_chunks::<4>().0.iter().zip(view.0.as_chunks_mut().0) {
+    let gain = FEATURE_SCALE / (energy / FEATURE_VALUES as f32).sqrt().max(1.0);
+    let mut vector = FeatureVector([0; FEATURE_VALUES]);
+    for (values, bytes) in values.as_chunks::<4>().0.iter().zip(vector.0.as_chunks_mut().0) {
         let (low, high) = (whole(values[0] * gain), whole(values[2] * gain));
         let narrow = low
             .saturating_narrow(whole(values[1] * gain))
             .saturating_narrow(high.saturating_narrow(whole(values[3] * gain)));
-        narrow.clamp(-VIEW_LIMIT, VIEW_LIMIT).store_array(bytes);
+        narrow.clamp(-FEATURE_LIMIT, FEATURE_LIMIT).store_array(bytes);
     }
-    view
+    vector
 }
 
 #[inline(always)]
@@ -244,19 +244,19 @@ mod tests {
     use crate::crypto::draws::Draws;
 
     #[test]
-    fn every_level_reads_a_view_as_plain_interpolation_does() {
+    fn every_level_reads_a_vector_as_plain_interpolation_does() {
         let mut draws = Draws::named("view test", 0);
         let channels: [Plane; CHANNELS] =
             std::array::from_fn(|_| Plane::from_fn(SIDE, SIDE, |_, _| 0.4 * draws.normal()));
         let (map, warp) =
             (PalmMap::new(&channels, Plane::zeros(SIDE, SIDE)), Warp(std::array::from_fn(|_| draws.normal())));
-        let plain = View::of_sums(&std::array::from_fn(|index| {
+        let plain = FeatureVector::of_sums(&std::array::from_fn(|index| {
             let (x, y) = warp.place(GRID.xs[index / CHANNELS], GRID.ys[index / CHANNELS]);
             (1e4 * channels[index % CHANNELS].sample(glam::vec2(pixel(x), pixel(y)))) as i32
         }));
         for (name, level) in simd::supported() {
-            let view = dispatch!(level, simd => read(simd, &map.corners, &GRID, &warp));
-            assert!(view.correlation(&plain) > 0.99 && view.0 == map.view(&warp).0, "{name}");
+            let vector = dispatch!(level, simd => read(simd, &map.corners, &GRID, &warp));
+            assert!(vector.correlation(&plain) > 0.99 && vector.0 == map.vector(&warp).0, "{name}");
         }
     }
 }

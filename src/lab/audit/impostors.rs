@@ -7,9 +7,9 @@ use serde_json::json;
 use super::guessing::any_decodes;
 use super::report::{Figure, Report};
 use super::subjects::Subjects;
-use crate::biometrics::palm::features::{Sample, View, WARP_TERMS, Warp};
+use crate::biometrics::palm::features::{FeatureVector, Sample, WARP_TERMS, Warp};
 use crate::biometrics::palm::record::Sketch;
-use crate::biometrics::palm::search::Views;
+use crate::biometrics::palm::search::Alignments;
 use crate::lab::paper::Llrs;
 use crate::lab::stats::Rate;
 
@@ -19,23 +19,23 @@ const MOST_PAPER_PAIRS: usize = 3000;
 const CLIMB_STEPS: [f32; 2] = [0.8, 0.5];
 
 pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
-    let (all, wanted) = (&subjects.all, subjects.plan.stranger_pairs);
+    let (all, wanted) = (&subjects.all, subjects.plan.impostor_pairs);
     // Every hand's first probe, then every second one, and so on.
     let most_probes = all.iter().map(|subject| subject.hand.probe.len()).max().unwrap_or_default();
-    let nth_probes = |nth| all.iter().enumerate().filter_map(move |(own, it)| Some((own, it.hand.probe.get(nth)?)));
+    let nth_probes = |nth| all.iter().enumerate().filter_map(move |(mate, it)| Some((mate, it.hand.probe.get(nth)?)));
     let probes: Vec<_> = (0..most_probes).flat_map(nth_probes).take(wanted.div_ceil(all.len() - 1)).collect();
-    let tries = probes.into_par_iter().map(|(own, path)| {
+    let tries = probes.into_par_iter().map(|(mate, path)| {
         let Some(sample) = subjects.sample(path)? else { return Ok(Vec::new()) };
-        let views = Views::of(&sample).views;
-        Ok(all.iter().enumerate().map(|(at, it)| (at == own, decodes(&it.sketch, &sample, &views))).collect())
+        let vectors = Alignments::of(&sample).vectors;
+        Ok(all.iter().enumerate().map(|(at, it)| (at == mate, decodes(&it.sketch, &sample, &vectors))).collect())
     });
     let ours = rates(tries.collect::<Result<Vec<Vec<_>>>>()?.concat());
 
     let paper = subjects.paper.as_ref().map(|(code, all)| {
         let each = (MOST_PAPER_PAIRS.min(wanted) / all.len()).clamp(1, all.len() - 1);
-        let tries = all.par_iter().enumerate().flat_map_iter(|(own, subject)| {
+        let tries = all.par_iter().enumerate().flat_map_iter(|(mate, subject)| {
             let llrs = subject.probe.llrs(Llrs::Estimated);
-            (0..=each).map(move |step| (step == 0, code.accepts(&all[(own + step) % all.len()].record, &llrs)))
+            (0..=each).map(move |step| (step == 0, code.accepts(&all[(mate + step) % all.len()].record, &llrs)))
         });
         rates(tries.collect())
     });
@@ -58,9 +58,9 @@ pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn decodes(sketch: &Sketch, sample: &Sample, views: &[View]) -> bool {
-    let combine = |warp: &Warp| sketch.syndrome.combine(&sample.palm.view(warp).0);
-    let mut words: Vec<_> = views.iter().map(|view| sketch.syndrome.combine(&view.0)).collect();
+fn decodes(sketch: &Sketch, sample: &Sample, vectors: &[FeatureVector]) -> bool {
+    let combine = |warp: &Warp| sketch.syndrome.combine(&sample.palm.vector(warp).0);
+    let mut words: Vec<_> = vectors.iter().map(|vector| sketch.syndrome.combine(&vector.0)).collect();
     let energies = Warp::tried().iter().zip(words.iter().map(|word| word.energy()));
     let start = energies.max_by(|a, b| a.1.total_cmp(&b.1)).map_or_else(Warp::default, |best| *best.0);
     words.push(combine(&start.climb(WARP_TERMS, &CLIMB_STEPS, |warp| combine(warp).energy()).0));
@@ -69,7 +69,7 @@ fn decodes(sketch: &Sketch, sample: &Sample, views: &[View]) -> bool {
 
 /// From whether each try was of the record's own hand and whether it decoded: the rates of own hands and of others.
 fn rates(tries: Vec<(bool, bool)>) -> (Rate, Rate) {
-    let rate = |own| tries.iter().filter(|tried| tried.0 == own).map(|tried| tried.1).collect();
+    let rate = |mate| tries.iter().filter(|tried| tried.0 == mate).map(|tried| tried.1).collect();
     (rate(true), rate(false))
 }
 
