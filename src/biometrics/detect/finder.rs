@@ -1,11 +1,11 @@
 //! Chooses which finder looks at a picture and how hard, cheapest first.
 
+use super::downscaled::Downscaled;
 use super::fitted::Fitted;
 use super::landmarks::{Landmarks, Networks};
 use super::look::{Clue, Found, Look};
 use super::outline::{Search, Threshold};
-use super::shrunk::Shrunk;
-use super::stillness::Glimpse;
+use super::stillness::Thumbnail;
 use super::{Hint, Sighting, quality};
 use crate::imaging::Picture;
 use crate::timing::{Stage, Timings};
@@ -32,7 +32,7 @@ pub struct Track {
 
 /// A scene in which nobody offers a palm.
 struct IdleScene {
-    glimpse: Glimpse,
+    thumbnail: Thumbnail,
     sighting: Sighting,
     /// How many frames have looked like it.
     frames: usize,
@@ -68,8 +68,8 @@ impl Finder {
 
     /// Judges the next frame of a camera.
     pub fn follow(&self, picture: &Picture, track: &mut Track, timings: &mut Timings) -> Sighting {
-        let glimpse = timings.time(Stage::Segment, || Glimpse::of(picture));
-        track.idle.take_if(|idle| !idle.glimpse.is_like(&glimpse));
+        let thumbnail = timings.time(Stage::Segment, || Thumbnail::of(picture));
+        track.idle.take_if(|idle| !idle.thumbnail.is_like(&thumbnail));
         if let Some(idle) = &mut track.idle {
             idle.frames += 1;
             if idle.frames > LOOKS_BEFORE_REST && !idle.frames.is_multiple_of(RESTING_FRAMES) {
@@ -77,8 +77,8 @@ impl Finder {
             }
         }
         let found = self.search_frame(&Look { picture, fitted: &self.fitted }, track, timings);
-        let (glimpse, frames) = track.idle.take().map_or((glimpse, 1), |idle| (idle.glimpse, idle.frames));
-        track.idle = (!found.is_offered()).then(|| IdleScene { glimpse, sighting: found.sighting.clone(), frames });
+        let (thumbnail, frames) = track.idle.take().map_or((thumbnail, 1), |idle| (idle.thumbnail, idle.frames));
+        track.idle = (!found.is_offered()).then(|| IdleScene { thumbnail, sighting: found.sighting.clone(), frames });
         track.clue = found.clue;
         found.sighting
     }
@@ -118,8 +118,8 @@ fn or_by_outline(found: Found, look: &Look, first: Option<Threshold>, effort: Ef
         return found;
     }
     timings.time(Stage::Segment, || {
-        let shrunk = Shrunk::of(look.picture);
-        let search = Search::of(&shrunk);
+        let downscaled = Downscaled::of(look.picture);
+        let search = Search::of(&downscaled);
         let quick = first.into_iter().flat_map(|threshold| search.at(threshold)).chain(search.quick());
         let outlined = if effort == Effort::Full && found.sighting.hand.is_none() {
             look.by_outline(quick.chain(search.sweep())).or_else(|| look.by_blob(&search))
@@ -127,6 +127,6 @@ fn or_by_outline(found: Found, look: &Look, first: Option<Threshold>, effort: Ef
             look.by_outline(quick)
         };
         let found = outlined.into_iter().fold(found, Found::or);
-        if found.sighting.hand.is_some() { found } else { Found::nothing(quality::of_empty_scene(&shrunk.picture)) }
+        if found.sighting.hand.is_some() { found } else { Found::nothing(quality::of_empty_scene(&downscaled.picture)) }
     })
 }

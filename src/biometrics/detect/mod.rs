@@ -3,6 +3,7 @@
 //! `outline` or [`landmarks`] give a rough `pose`. From there the two finders are one: `palm` settles the square,
 //! `trace` follows the edges, `geometry` measures them and `quality` judges the picture.
 
+mod downscaled;
 mod finder;
 pub mod fit;
 mod fitted;
@@ -14,7 +15,6 @@ mod palm;
 mod parts;
 mod pose;
 mod quality;
-mod shrunk;
 mod stillness;
 mod trace;
 

@@ -16,10 +16,10 @@ const FLICKER_DIVISOR: u32 = 16;
 const MOST_STILL_CELLS: usize = 2;
 
 /// The brightness of a frame on a coarse grid.
-pub struct Glimpse(Vec<u32>);
+pub struct Thumbnail(Vec<u32>);
 
-impl Glimpse {
-    pub fn of(frame: &Picture) -> Glimpse {
+impl Thumbnail {
+    pub fn of(frame: &Picture) -> Thumbnail {
         let read = |cell: u32, read: u32| {
             let x = u64::from(cell % COLUMNS * READS + read % READS) * u64::from(frame.width())
                 / u64::from(COLUMNS * READS);
@@ -28,10 +28,10 @@ impl Glimpse {
             frame.get_pixel_checked(x as u32, y as u32).map_or(0, |pixel| pixel.0.map(u32::from).iter().sum::<u32>())
         };
         let mean = |cell| (0..READS * READS).map(|number| read(cell, number)).sum::<u32>() / (READS * READS);
-        Glimpse((0..COLUMNS * ROWS).map(mean).collect())
+        Thumbnail((0..COLUMNS * ROWS).map(mean).collect())
     }
 
-    pub fn is_like(&self, other: &Glimpse) -> bool {
+    pub fn is_like(&self, other: &Thumbnail) -> bool {
         let changed =
             self.0.iter().zip(&other.0).filter(|&(&a, &b)| a.abs_diff(b) > CHANGE + a.min(b) / FLICKER_DIVISOR);
         changed.count() <= MOST_STILL_CELLS

@@ -21,7 +21,7 @@ const BEND: [f32; 2] = [0.05, 0.02];
 const USUAL_PERSPECTIVE: f32 = 0.3;
 const USUAL_SWELLING: f32 = 0.002;
 /// The misfit at which a point counts half, in each round of fitting, so that wrong matches drop out.
-const PATIENCE: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
+const ROBUST_SCALES: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
 
 /// A point of one frame and where it is in another.
 pub struct Pair {
@@ -30,12 +30,12 @@ pub struct Pair {
     /// Out of the finger, for a point on its edge.
     outward: Vec2,
     /// At most the identity: less in a direction in which the match is unsure.
-    trust: Mat2,
+    weight: Mat2,
 }
 
 impl Pair {
     pub fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
-        Pair { from, to, outward, trust: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
+        Pair { from, to, outward, weight: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
     }
 }
 
@@ -62,12 +62,12 @@ impl Paper {
             f64::from(PRECISION / usual(index)).powi(2)
         }));
         let mut paper = Paper(SVector::zeros());
-        for patience in PATIENCE {
+        for scale in ROBUST_SCALES {
             let (mut normal, mut target) = (prior, SVector::zeros());
             for pair in pairs {
-                let trust = pair.trust / (1.0 + (paper.misfit(pair) / patience).powi(2));
+                let weight = pair.weight / (1.0 + (paper.misfit(pair) / scale).powi(2));
                 let rows = equations(pair);
-                let weighted = rows * SMatrix::<f64, 2, 2>::from_iterator(trust.to_cols_array().map(f64::from));
+                let weighted = rows * SMatrix::<f64, 2, 2>::from_iterator(weight.to_cols_array().map(f64::from));
                 normal.gemm(1.0, &weighted, &rows.transpose(), 1.0);
                 target += weighted * SVector::from(pair.to.to_array().map(f64::from));
             }
@@ -84,7 +84,7 @@ impl Paper {
     /// As much of the error's length as the match is sure of.
     pub fn misfit(&self, pair: &Pair) -> f32 {
         let error = self.error(pair);
-        error.dot(pair.trust * error).max(0.0).sqrt()
+        error.dot(pair.weight * error).max(0.0).sqrt()
     }
 
     pub fn moves(&self, point: Vec2) -> Vec2 {

@@ -15,7 +15,7 @@ const REACH: usize = 4;
 const MOST_STEPS: usize = 5;
 /// A step this short, in samples, ends the refinement.
 const SHORT_STEP: f32 = 0.03;
-/// Keeps a patch from sliding along an edge, where nothing holds it. Beside slopes that square to about 0.3.
+/// Keeps a patch from sliding along an edge, where nothing holds it. Beside gradients that square to about 0.3.
 const DAMPING: f32 = 0.004;
 /// How many of a patch's samples count as independent.
 const INDEPENDENT_SAMPLES: f32 = 12.0;
@@ -26,9 +26,9 @@ pub struct Patch {
     /// Without mean or tilt of brightness, and of length 1.
     pattern: Samples,
     /// How the pattern changes across and along, a sample.
-    slopes: [Samples; 2],
-    /// The slopes' products with each other: how firmly each direction is held.
-    grip: Mat2,
+    gradients: [Samples; 2],
+    /// The gradients' products with each other: how firmly each direction is held.
+    structure_tensor: Mat2,
 }
 
 /// Where a patch was found.
@@ -47,14 +47,15 @@ impl Patch {
         let pattern = levelled(part(&wide, 1, 1));
         let length = dot(&pattern, &pattern).sqrt();
         let pattern = pattern.map(|row| row.map(|value| value / length));
-        let slopes = [(2, 1), (1, 2)].map(|(x, y)| {
-            let slope = levelled(combined(&part(&wide, x, y), -1.0, &part(&wide, 2 - x, 2 - y)));
-            let slope = slope.map(|row| row.map(|value| value / (2.0 * length)));
+        let gradients = [(2, 1), (1, 2)].map(|(x, y)| {
+            let gradient = levelled(combined(&part(&wide, x, y), -1.0, &part(&wide, 2 - x, 2 - y)));
+            let gradient = gradient.map(|row| row.map(|value| value / (2.0 * length)));
             // A change of contrast must not pass for a shift.
-            combined(&slope, -dot(&slope, &pattern), &pattern)
+            combined(&gradient, -dot(&gradient, &pattern), &pattern)
         });
-        let grip = Mat2::from_cols_array_2d(&[0, 1].map(|a| [0, 1].map(|b| dot(&slopes[a], &slopes[b]))));
-        grip.is_finite().then_some(Patch { pattern, slopes, grip })
+        let structure_tensor =
+            Mat2::from_cols_array_2d(&[0, 1].map(|a| [0, 1].map(|b| dot(&gradients[a], &gradients[b]))));
+        structure_tensor.is_finite().then_some(Patch { pattern, gradients, structure_tensor })
     }
 
     /// The correlation with `region` as it lies.
@@ -80,12 +81,12 @@ impl Patch {
     /// The nearest good match to `guess`.
     pub fn refine(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
         let to_frame = Mat2::from_cols(guess.across, guess.along) / SIDE as f32;
-        let looseness = (self.grip + Mat2::IDENTITY * DAMPING).inverse();
+        let looseness = (self.structure_tensor + Mat2::IDENTITY * DAMPING).inverse();
         let (mut region, mut likeness) = (*guess, 0.0);
         for _ in 0..MOST_STEPS {
             let seen = levelled(sheet.sample(&region)?);
             likeness = self.correlation(&seen);
-            let pull = Vec2::new(dot(&self.slopes[0], &seen), dot(&self.slopes[1], &seen));
+            let pull = Vec2::new(dot(&self.gradients[0], &seen), dot(&self.gradients[1], &seen));
             let step = (looseness * pull / dot(&seen, &seen).sqrt()).clamp_length_max(1.0);
             region.centre -= to_frame * step;
             if step.length() < SHORT_STEP {
@@ -93,7 +94,8 @@ impl Patch {
             }
         }
         let noise = (1.0 / (likeness * likeness) - 1.0).max(0.01) / INDEPENDENT_SAMPLES;
-        let covariance = to_frame * (self.grip + Mat2::IDENTITY * 1e-4).inverse() * noise * to_frame.transpose();
+        let covariance =
+            to_frame * (self.structure_tensor + Mat2::IDENTITY * 1e-4).inverse() * noise * to_frame.transpose();
         (likeness > 0.0 && region.centre.is_finite()).then_some(Match { centre: region.centre, likeness, covariance })
     }
 

@@ -36,7 +36,7 @@ pub struct Shape {
 }
 
 /// A patch of one shape on its way to being found in another.
-struct Quest<'a> {
+struct PatchSearch<'a> {
     patch: &'a Patch,
     /// In the hand's coordinates.
     from: Region,
@@ -45,7 +45,7 @@ struct Quest<'a> {
     found: Option<Match>,
 }
 
-impl Quest<'_> {
+impl PatchSearch<'_> {
     fn is_sure(&self) -> bool {
         self.found.is_some_and(|found| found.likeness >= SURE_LIKENESS)
     }
@@ -62,66 +62,72 @@ impl Shape {
 
     /// The mean correlation of the two palms, once they are laid over each other.
     pub fn palm_likeness(&self, other: &Shape) -> f32 {
-        let mut quests = self.quests(other, PALM_SPOTS);
-        let Some(paper) = other.align(&mut quests, &[Stiffness::Flat]) else { return 0.0 };
-        let likeness = |quest: &Quest| quest.patch.likeness(&other.sheet, &other.expected(quest, &paper));
-        let likenesses: Vec<f32> = quests.iter().filter_map(likeness).collect();
+        let mut searches = self.searches(other, PALM_SPOTS);
+        let Some(paper) = other.align(&mut searches, &[Stiffness::Flat]) else { return 0.0 };
+        let likeness = |search: &PatchSearch| search.patch.likeness(&other.sheet, &other.expected(search, &paper));
+        let likenesses: Vec<f32> = searches.iter().filter_map(likeness).collect();
         likenesses.iter().sum::<f32>() / likenesses.len().max(LEAST_MATCHES) as f32
     }
 
     /// How far the fingers of `other` are from where any paper would have this shape's, in palm sides.
     pub fn movement(&self, other: &Shape) -> f32 {
-        let mut quests = self.quests(other, self.spots.len());
-        let Some(paper) = other.align(&mut quests, &[Stiffness::Flat, Stiffness::Bent]) else { return 0.0 };
-        let witness = |quest: &Quest| {
-            let pair = other.pair(quest).filter(|_| quest.is_sure())?;
+        let mut searches = self.searches(other, self.spots.len());
+        let Some(paper) = other.align(&mut searches, &[Stiffness::Flat, Stiffness::Bent]) else { return 0.0 };
+        let witness = |search: &PatchSearch| {
+            let pair = other.pair(search).filter(|_| search.is_sure())?;
             let error = |axis: Vec2| paper.error(&pair).dot(axis.normalize()).abs();
-            (error(quest.from.along) <= MOST_SLIDE).then(|| paper.misfit(&pair).min(error(quest.from.across)))
+            (error(search.from.along) <= MOST_SLIDE).then(|| paper.misfit(&pair).min(error(search.from.across)))
         };
-        let mut misfits: Vec<f32> = quests.iter().filter(|quest| !quest.on_palm).filter_map(witness).collect();
+        let mut misfits: Vec<f32> = searches.iter().filter(|search| !search.on_palm).filter_map(witness).collect();
         misfits.sort_by(|a, b| b.total_cmp(a));
         misfits.get(WITNESSES - 1).copied().unwrap_or(0.0)
     }
 
     /// Looks for this shape's first `count` patches where the finder puts them in `other`.
-    fn quests(&self, other: &Shape, count: usize) -> Vec<Quest<'_>> {
-        let quest = |index: usize| {
+    fn searches(&self, other: &Shape, count: usize) -> Vec<PatchSearch<'_>> {
+        let search = |index: usize| {
             let (spot, patch) = (self.spots[index]?, self.patches[index].as_ref()?);
             let from = moved(&spot.region, |point| self.to_hand.transform_point2(point));
             let outward = from.across.normalize() * spot.outward.x + from.along.normalize() * spot.outward.y;
             let guess = other.spots[index].map_or_else(|| other.in_frame(&from), |spot| spot.region);
-            Some(Quest { patch, from, outward, on_palm: index < PALM_SPOTS, found: patch.search(&other.sheet, &guess) })
+            Some(PatchSearch {
+                patch,
+                from,
+                outward,
+                on_palm: index < PALM_SPOTS,
+                found: patch.search(&other.sheet, &guess),
+            })
         };
-        (0..count).filter_map(quest).collect()
+        (0..count).filter_map(search).collect()
     }
 
     /// The paper that best explains where the patches are in this frame. It gets the benefit of the doubt: in each
     /// round, every patch is looked for again where the paper would put it, and as the paper would skew it.
-    fn align(&self, quests: &mut [Quest], rounds: &[Stiffness]) -> Option<Paper> {
+    fn align(&self, searches: &mut [PatchSearch], rounds: &[Stiffness]) -> Option<Paper> {
         for &stiffness in rounds {
-            let paper = self.fit(quests, stiffness)?;
-            for quest in quests.iter_mut() {
-                let near = quest.patch.refine(&self.sheet, &self.expected(quest, &paper));
+            let paper = self.fit(searches, stiffness)?;
+            for search in searches.iter_mut() {
+                let near = search.patch.refine(&self.sheet, &self.expected(search, &paper));
                 let better = |found: &Match| near.is_some_and(|near| found.likeness > near.likeness + CLEARLY_BETTER);
-                quest.found = quest.found.filter(better).or(near);
+                search.found = search.found.filter(better).or(near);
             }
         }
-        self.fit(quests, Stiffness::Bent)
+        self.fit(searches, Stiffness::Bent)
     }
 
-    fn fit(&self, quests: &[Quest], stiffness: Stiffness) -> Option<Paper> {
-        let pairs: Vec<_> = quests.iter().filter_map(|quest| self.pair(quest)).collect();
+    fn fit(&self, searches: &[PatchSearch], stiffness: Stiffness) -> Option<Paper> {
+        let pairs: Vec<_> = searches.iter().filter_map(|search| self.pair(search)).collect();
         if pairs.len() < LEAST_MATCHES { None } else { Paper::fit(&pairs, stiffness) }
     }
 
-    fn pair(&self, quest: &Quest) -> Option<Pair> {
-        let (found, scale) = (quest.found?, self.to_hand.matrix2);
+    fn pair(&self, search: &PatchSearch) -> Option<Pair> {
+        let (found, scale) = (search.found?, self.to_hand.matrix2);
         let covariance = scale * found.covariance * scale.transpose();
-        Some(Pair::new(quest.from.centre, self.to_hand.transform_point2(found.centre), quest.outward, covariance))
+        Some(Pair::new(search.from.centre, self.to_hand.transform_point2(found.centre), search.outward, covariance))
     }
 
-    fn expected(&self, quest: &Quest, paper: &Paper) -> Region {
-        self.in_frame(&moved(&quest.from, |point| paper.moves(point)))
+    fn expected(&self, search: &PatchSearch, paper: &Paper) -> Region {
+        self.in_frame(&moved(&search.from, |point| paper.moves(point)))
     }
 
     fn in_frame(&self, region: &Region) -> Region {

@@ -5,8 +5,8 @@
 
 use glam::{Vec2, vec2};
 
-use super::dice::Dice;
 use super::field::Field;
+use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
 
 /// From the wrist to the middle fingertip.
@@ -86,18 +86,18 @@ pub struct Anatomy {
 
 impl Anatomy {
     pub fn of(person: u64) -> Anatomy {
-        let mut dice = Draws::named("drawn shape", person);
-        let build = vec2(dice.between(0.94, 1.07), dice.between(0.95, 1.05));
-        let (long, thick) = (dice.between(0.93, 1.06), dice.between(0.92, 1.02) * build.x);
+        let mut draws = Draws::named("drawn shape", person);
+        let build = vec2(draws.between(0.94, 1.07), draws.between(0.95, 1.05));
+        let (long, thick) = (draws.between(0.93, 1.06), draws.between(0.92, 1.02) * build.x);
         let digits = TYPICAL_DIGITS.map(|digit| Digit {
-            root: digit.root * build + dice.offset(0.4),
-            length: digit.length * long * dice.between(0.96, 1.04),
-            radii: [digit.radii[0] * dice.between(0.96, 1.03), digit.radii[1] * dice.between(0.92, 1.1)]
+            root: digit.root * build + draws.offset(0.4),
+            length: digit.length * long * draws.between(0.96, 1.04),
+            radii: [digit.radii[0] * draws.between(0.96, 1.03), digit.radii[1] * draws.between(0.92, 1.1)]
                 .map(|radius| radius * thick),
-            lean: [digit.lean[0], digit.lean[1] + dice.within(0.025)],
+            lean: [digit.lean[0], digit.lean[1] + draws.within(0.025)],
             web: digit.web,
         });
-        let corners = PALM_CORNERS.map(|corner| corner * build + dice.offset(1.2));
+        let corners = PALM_CORNERS.map(|corner| corner * build + draws.offset(1.2));
         let edge = rounded(&rounded(&corners));
         Anatomy { palm: Field::new(PALM_BOUNDS, 2.0, |point| polygon_distance(&edge, point)), digits }
     }

@@ -3,8 +3,8 @@
 //! A seed gives a [`DrawnHand`]; a [`Pose`] says how it is held and photographed. Both are deterministic.
 
 mod anatomy;
-mod dice;
 mod field;
+mod jitter;
 mod pose;
 mod render;
 mod scenery;

@@ -3,8 +3,8 @@
 use glam::{UVec2, Vec2, uvec2, vec2};
 
 use super::anatomy::HAND_LENGTH_MM;
-use super::dice::Dice;
 use super::field::ramp;
+use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
 
 /// How much of the picture's shorter side the hand spans at distance 1.
@@ -74,18 +74,18 @@ impl Default for Pose {
 impl Pose {
     /// A usable pose, differing from others as one visit does from the next.
     pub(super) fn varied(seed: u64, n: u64) -> Pose {
-        let mut dice = Draws::named(&format!("drawn pose {n}"), seed);
+        let mut draws = Draws::named(&format!("drawn pose {n}"), seed);
         let usual = Pose::default();
         Pose {
-            centre: usual.centre + dice.offset(1.0) * vec2(0.06, 0.025),
-            distance: dice.between(0.98, 1.15),
-            turn: dice.within(0.22),
-            spread: dice.between(0.7, 1.0),
-            light: dice.between(0.82, 1.05),
-            slant: dice.offset(0.25),
-            noise: dice.between(1.0, 2.5),
-            grain: dice.word().into(),
-            sleeve: dice.chance(0.4),
+            centre: usual.centre + draws.offset(1.0) * vec2(0.06, 0.025),
+            distance: draws.between(0.98, 1.15),
+            turn: draws.within(0.22),
+            spread: draws.between(0.7, 1.0),
+            light: draws.between(0.82, 1.05),
+            slant: draws.offset(0.25),
+            noise: draws.between(1.0, 2.5),
+            grain: draws.word().into(),
+            sleeve: draws.chance(0.4),
             ..usual
         }
     }

@@ -5,7 +5,7 @@ use image::Rgb;
 use imageproc::drawing::{draw_filled_ellipse_mut, draw_filled_rect_mut};
 use imageproc::rect::Rect;
 
-use super::dice::Dice;
+use super::jitter::Jitter;
 use super::pose::{Background, Pose};
 use crate::crypto::draws::Draws;
 use crate::imaging::Picture;
@@ -25,15 +25,15 @@ pub fn backdrop(pose: &Pose) -> Picture {
     }
 }
 
-fn furnished(mut room: Picture, size: Vec2, dice: &mut Draws) -> Picture {
+fn furnished(mut room: Picture, size: Vec2, draws: &mut Draws) -> Picture {
     for _ in 0..FURNISHINGS {
-        let corner = ((dice.offset(0.55) + 0.4) * size).as_ivec2();
-        let extent = ((dice.offset(0.14) + 0.17) * size).as_uvec2() + 1;
-        let colour = Vec3::splat(dice.between(40.0, 210.0)) + dice.offset(22.0).extend(dice.within(30.0));
+        let corner = ((draws.offset(0.55) + 0.4) * size).as_ivec2();
+        let extent = ((draws.offset(0.14) + 0.17) * size).as_uvec2() + 1;
+        let colour = Vec3::splat(draws.between(40.0, 210.0)) + draws.offset(22.0).extend(draws.within(30.0));
         let shape = Rect::at(corner.x, corner.y).of_size(extent.x, extent.y);
         draw_filled_rect_mut(&mut room, shape, Rgb(colour.to_array().map(|level| level as u8)));
     }
-    let head = vec2(if dice.chance(0.5) { 0.12 } else { 0.88 }, dice.between(0.25, 0.45)) * size;
+    let head = vec2(if draws.chance(0.5) { 0.12 } else { 0.88 }, draws.between(0.25, 0.45)) * size;
     let mut oval = |offset: Vec2, radii: Vec2, colour| {
         let (centre, radii) = ((head + offset * size.y).as_ivec2(), (radii * size.y).as_ivec2());
         draw_filled_ellipse_mut(&mut room, centre.into(), radii.x, radii.y, colour);

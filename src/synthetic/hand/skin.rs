@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::anatomy::{Anatomy, Digit, PALM_BOUNDS, WRIST_Y_MM};
-use super::dice::Dice;
 use super::field::{Field, ramp};
+use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
 
 /// The ends of the range of palms, in RGB. Palms are lighter than the rest of the skin.
@@ -45,37 +45,37 @@ impl Skin {
     pub fn of(seed: u64, anatomy: &Anatomy) -> Skin {
         let mut tone = Draws::named("drawn tone", seed / 2);
         let colour = DARKEST.lerp(LIGHTEST, tone.between(0.0, 1.0)) + vec3(0.0, tone.within(4.0), tone.within(7.0));
-        let dice = &mut Draws::named("drawn creases", seed);
-        let palm = palm(dice);
+        let draws = &mut Draws::named("drawn creases", seed);
+        let palm = palm(draws);
         let digits = std::array::from_fn(|n| {
             let joints: &[f32] = if n == 0 { &[0.42, 0.68] } else { &[0.1, 0.41, 0.69] };
-            digit(&anatomy.digits[n], joints, dice)
+            digit(&anatomy.digits[n], joints, draws)
         });
         Skin { colour, palm, digits }
     }
 }
 
-fn palm(dice: &mut Draws) -> Field {
+fn palm(draws: &mut Draws) -> Field {
     let bounds = [PALM_BOUNDS[0], vec2(PALM_BOUNDS[1].x, WRIST_Y_MM + 24.0)];
     let mut creases = Field::new(bounds, CELL_MM, |_| 0.0);
     for line in PRINCIPAL_LINES {
-        let shift = dice.offset(7.0);
+        let shift = draws.offset(7.0);
         let [start, first, second, end] = line.map(|point| point + shift);
-        let curve = [start, first + dice.offset(5.0), second + dice.offset(7.0), end + dice.offset(7.0)];
-        crease(&mut creases, curve, dice.between(1.2, 1.6), dice.between(0.24, 0.34));
+        let curve = [start, first + draws.offset(5.0), second + draws.offset(7.0), end + draws.offset(7.0)];
+        crease(&mut creases, curve, draws.between(1.2, 1.6), draws.between(0.24, 0.34));
     }
     for n in 0..FINE_CREASES {
-        let centre = vec2(dice.within(42.0), dice.between(-36.0, 58.0));
+        let centre = vec2(draws.within(42.0), draws.between(-36.0, 58.0));
         let (length, depth) = if n % 10 == 0 { (42.0, 0.2) } else { (20.0, 0.14) };
-        let reach = Vec2::from_angle(dice.between(0.0, TAU)) * length * dice.between(0.2, 0.5);
-        crease(&mut creases, bent(centre, reach, dice), dice.between(0.9, 1.4), depth * dice.between(0.45, 1.0));
+        let reach = Vec2::from_angle(draws.between(0.0, TAU)) * length * draws.between(0.2, 0.5);
+        crease(&mut creases, bent(centre, reach, draws), draws.between(0.9, 1.4), depth * draws.between(0.45, 1.0));
     }
     for below in [0.0, 7.0] {
-        crease(&mut creases, bent(vec2(0.0, WRIST_Y_MM + below), vec2(32.0, dice.within(2.0)), dice), 1.3, 0.17);
+        crease(&mut creases, bent(vec2(0.0, WRIST_Y_MM + below), vec2(32.0, draws.within(2.0)), draws), 1.3, 0.17);
     }
     let relief = Field::new(bounds, 3.0, |point| {
         let mounds = MOUNDS.iter().map(|&(centre, radius, shade)| shade * ramp(point.distance(centre), radius, 0.0));
-        mounds.sum::<f32>() + dice.within(0.018)
+        mounds.sum::<f32>() + draws.within(0.018)
     });
     // The last row repeats along the forearm, so it must be even.
     Field::new(bounds, CELL_MM, |point| {
@@ -85,30 +85,30 @@ fn palm(dice: &mut Draws) -> Field {
 }
 
 /// `joints` are fractions of the digit's length.
-fn digit(digit: &Digit, joints: &[f32], dice: &mut Draws) -> Field {
+fn digit(digit: &Digit, joints: &[f32], draws: &mut Draws) -> Field {
     let mut creases = Field::new(digit.bounds(), CELL_MM, |_| 0.0);
-    let mut across = |along: f32, length: f32, depth: f32, dice: &mut Draws| {
-        let centre = vec2(dice.within(digit.radii[0] * (1.0 - length).max(0.0)), -along);
-        let reach = vec2(digit.radii[0] * length, dice.within(1.0));
-        crease(&mut creases, bent(centre, reach, dice), dice.between(0.9, 1.3), depth);
+    let mut across = |along: f32, length: f32, depth: f32, draws: &mut Draws| {
+        let centre = vec2(draws.within(digit.radii[0] * (1.0 - length).max(0.0)), -along);
+        let reach = vec2(digit.radii[0] * length, draws.within(1.0));
+        crease(&mut creases, bent(centre, reach, draws), draws.between(0.9, 1.3), depth);
     };
     for joint in joints {
-        let along = digit.length * joint + dice.within(2.5);
-        across(along, 1.3, dice.between(0.22, 0.32), dice);
-        across(along + dice.between(1.5, 4.0), 1.1, dice.between(0.08, 0.24), dice);
+        let along = digit.length * joint + draws.within(2.5);
+        across(along, 1.3, draws.between(0.22, 0.32), draws);
+        across(along + draws.between(1.5, 4.0), 1.1, draws.between(0.08, 0.24), draws);
     }
     for _ in 0..12 {
-        across(digit.length * dice.between(0.12, 0.85), dice.between(0.5, 1.0), dice.between(0.04, 0.12), dice);
+        across(digit.length * draws.between(0.12, 0.85), draws.between(0.5, 1.0), draws.between(0.04, 0.12), draws);
     }
-    let mottle = Field::new(digit.bounds(), 3.0, |_| dice.within(0.018));
+    let mottle = Field::new(digit.bounds(), 3.0, |_| draws.within(0.018));
     Field::new(digit.bounds(), CELL_MM, |point| {
         creases.at(point) + mottle.at(point) + 0.07 * ramp(-point.y / digit.length, 0.65, 1.0)
     })
 }
 
 /// A slightly bent curve from `centre - reach` to `centre + reach`.
-fn bent(centre: Vec2, reach: Vec2, dice: &mut Draws) -> [Vec2; 4] {
-    let mut aside = || reach.perp() * dice.within(0.22);
+fn bent(centre: Vec2, reach: Vec2, draws: &mut Draws) -> [Vec2; 4] {
+    let mut aside = || reach.perp() * draws.within(0.22);
     [centre - reach, centre - reach / 3.0 + aside(), centre + reach / 3.0 + aside(), centre + reach]
 }
 

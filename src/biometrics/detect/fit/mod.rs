@@ -13,27 +13,27 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::Region;
+use super::downscaled::Downscaled;
 use super::fitted::Fitted;
 use super::geometry::Measures;
 use super::landmarks::Networks;
 use super::outline::Search;
 use super::palm::{Aligner, LANDMARK_PULL, OUTLINE_PULL, Regression, Surroundings};
 use super::pose::Pose;
-use super::shrunk::Shrunk;
 use super::trace::{Tracing, straight};
 use crate::imaging::{self, Picture};
 use ridge::Ridge;
 
-/// How far squares are thrown off, as standard deviations in palm sides, to teach the coarse and the fine regression.
-const THROWS: [f32; 2] = [0.1, 0.04];
-const THROWS_A_PICTURE: usize = 6;
+/// How far squares are perturbed, as standard deviations in palm sides, to teach the coarse and the fine regression.
+const PERTURBATIONS: [f32; 2] = [0.1, 0.04];
+const PERTURBATIONS_A_PICTURE: usize = 6;
 /// Ridge penalties, per row. On held-out hands the moves are as good from 0.01 to 0.04.
 const MOVE_PENALTY: f64 = 0.015;
 const VERDICT_PENALTY: f64 = 0.02;
 /// A hand with more pictures than this counts no more for them.
 const MOST_PICTURES: f32 = 16.0;
 /// Squares dropped at random on each picture, as examples of what is not a hand.
-const STRAYS_A_PICTURE: usize = 6;
+const NEGATIVES_A_PICTURE: usize = 6;
 
 /// The picture files to fit on.
 #[derive(Default)]
@@ -112,10 +112,10 @@ fn fit_moves(examples: &[Example], random: &mut ChaCha8Rng) -> Result<[Regressio
     for example in examples {
         let Some(pose) = example.pose else { continue };
         for (picture, palm) in with_a_poor_copy(imaging::load(example.path)?, pose.palm, random) {
-            let surroundings = Surroundings::of(&picture, &thrown(&palm, THROWS[0], random));
-            for (ridge, throw) in ridges.iter_mut().zip(THROWS) {
-                for _ in 0..THROWS_A_PICTURE {
-                    let start = thrown(&palm, throw, random);
+            let surroundings = Surroundings::of(&picture, &perturbed(&palm, PERTURBATIONS[0], random));
+            for (ridge, deviation) in ridges.iter_mut().zip(PERTURBATIONS) {
+                for _ in 0..PERTURBATIONS_A_PICTURE {
+                    let start = perturbed(&palm, deviation, random);
                     ridge.add(&surroundings.describe(&start), start.move_to(&palm), example.weight);
                 }
             }
@@ -138,13 +138,13 @@ fn fit_verdicts(examples: &[Example], aligner: &Aligner, random: &mut ChaCha8Rng
     };
     for example in examples {
         let picture = imaging::load(example.path)?;
-        let mut strays: Vec<_> = (0..STRAYS_A_PICTURE).map(|_| stray(&picture, random)).collect();
-        strays.extend(Search::of(&Shrunk::of(&picture)).blobs().iter().flat_map(|palms| palms.choose(random)));
+        let mut negatives: Vec<_> = (0..NEGATIVES_A_PICTURE).map(|_| negative(&picture, random)).collect();
+        negatives.extend(Search::of(&Downscaled::of(&picture)).blobs().iter().flat_map(|palms| palms.choose(random)));
         for palm in &example.palms {
             let mirrored = Region { across: -palm.across, ..*palm }.moved(Vec4::W * 0.4);
-            strays.extend([mirrored, thrown(palm, 0.5, random), thrown(palm, 0.5, random)]);
+            negatives.extend([mirrored, perturbed(palm, 0.5, random), perturbed(palm, 0.5, random)]);
         }
-        for (rest, features) in strays.iter().map(|start| settled(&picture, start)) {
+        for (rest, features) in negatives.iter().map(|start| settled(&picture, start)) {
             if example.palms.iter().all(|palm| palm.move_to(&rest).length() > 0.35 || palm.side() != rest.side()) {
                 handness.add(&features, Vec4::NEG_ONE, example.weight / 2.0);
             }
@@ -152,7 +152,7 @@ fn fit_verdicts(examples: &[Example], aligner: &Aligner, random: &mut ChaCha8Rng
         let Some(pose) = example.pose else { continue };
         for _ in 0..if example.is_palm { 1 } else { 4 } {
             for (picture, palm) in with_a_poor_copy(picture.clone(), pose.palm, random) {
-                let (_, features) = settled(&picture, &thrown(&palm, THROWS[1], random));
+                let (_, features) = settled(&picture, &perturbed(&palm, PERTURBATIONS[1], random));
                 handness.add(&features, Vec4::ONE, example.weight);
                 let (target, weight) = if example.is_palm { (1.0, example.weight) } else { (-1.0, back_weight / 2.0) };
                 palmness.add(&features, Vec4::splat(target), weight);
@@ -166,7 +166,7 @@ fn fit_verdicts(examples: &[Example], aligner: &Aligner, random: &mut ChaCha8Rng
 /// The picture, and one as a poorer camera would take it: smaller, too dark or too bright, and noisy.
 fn with_a_poor_copy(picture: Picture, palm: Region, random: &mut ChaCha8Rng) -> [(Picture, Region); 2] {
     let factor = palm.size() / random.random_range(45.0..130.0);
-    let mut poor = Shrunk::around(&picture, palm.centre, 2.0 * palm.size(), factor as u32);
+    let mut poor = Downscaled::around(&picture, palm.centre, 2.0 * palm.size(), factor as u32);
     let (gain, noise) = (random.random_range(-1.2..0.9f32).exp(), random.random_range(0.1..6.0));
     // A steep curve turns a hand on white into one against a window.
     let steepness = if gain < 1.0 { random.random_range(1.0..4.0) } else { 1.0 };
@@ -175,16 +175,17 @@ fn with_a_poor_copy(picture: Picture, palm: Region, random: &mut ChaCha8Rng) -> 
     for value in poor.picture.iter_mut() {
         *value = (curve[usize::from(*value)] + random.random_range(-noise..noise)) as u8;
     }
-    let poor_palm = palm.map(|point| poor.in_shrunk(point));
+    let poor_palm = palm.map(|point| poor.in_downscaled(point));
     [(picture, palm), (poor.picture, poor_palm)]
 }
 
-fn thrown(palm: &Region, deviation: f32, random: &mut ChaCha8Rng) -> Region {
-    let bell = |_| (0..3).map(|_| random.random_range(-deviation..deviation)).sum();
-    palm.moved(Vec4::from(std::array::from_fn(bell)))
+fn perturbed(palm: &Region, deviation: f32, random: &mut ChaCha8Rng) -> Region {
+    // Three uniform draws add up to nearly a Gaussian of this standard deviation.
+    let gaussian = |_| (0..3).map(|_| random.random_range(-deviation..deviation)).sum();
+    palm.moved(Vec4::from(std::array::from_fn(gaussian)))
 }
 
-fn stray(picture: &Picture, random: &mut ChaCha8Rng) -> Region {
+fn negative(picture: &Picture, random: &mut ChaCha8Rng) -> Region {
     let size = Vec2::new(picture.width() as f32, picture.height() as f32);
     let centre = size * Vec2::new(random.random_range(0.1..0.9), random.random_range(0.1..0.9));
     let across = Vec2::from_angle(random.random_range(0.0..std::f32::consts::TAU))

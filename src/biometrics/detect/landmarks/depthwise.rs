@@ -1,6 +1,6 @@
 //! Depthwise convolution in vector lanes. `rten`'s works a value at a time, which is most of both networks' run.
 //!
-//! Each channel is copied into a sheet with a border of zeros, so the sums have no edge cases. At stride 2 a sheet row
+//! Each channel is copied inside a border of zeros, so the sums have no edge cases. At stride 2 a padded row
 //! holds its even columns and then its odd ones, so that neighbouring results still read neighbouring values. A vector
 //! that runs past the end of a row writes rubbish there, which the next row overwrites.
 
@@ -22,20 +22,20 @@ pub fn convolve(filters: &Filters, input: &[f32], from: Shape, pool: &BufferPool
 fn convolve_in_lanes<S: Simd>(simd: S, filters: &Filters, input: &[f32], from: Shape, pool: &BufferPool) -> Vec<f32> {
     let lanes = S::f32s::LEN;
     let to = from.strided(filters.stride);
-    let mut sheet = Sheet::new(filters, from, lanes);
-    let taps = sheet.taps(filters.side);
+    let mut padded = PaddedChannel::new(filters, from, lanes);
+    let taps = padded.taps(filters.side);
     let reach = taps.iter().max().map_or(0, |last| last + lanes);
-    let groups = sheet.vectors(to, lanes);
+    let groups = padded.vectors(to, lanes);
     let (low, high) = filters.bounds();
 
     let mut output = pool.alloc(to.len() + lanes);
     let channels = input.chunks_exact(from.area()).zip(filters.weights.chunks_exact(taps.len())).zip(&filters.biases);
     for (index, ((channel, weights), &bias)) in channels.enumerate() {
-        sheet.fill(channel, from.width);
+        padded.fill(channel, from.width);
         output.resize((index + 1) * to.area() + lanes, 0.0);
         let results = &mut output[index * to.area()..];
         for group in &groups {
-            let sources: [&[f32]; TOGETHER] = std::array::from_fn(|nth| &sheet.values[group[nth].0..][..reach]);
+            let sources: [&[f32]; TOGETHER] = std::array::from_fn(|nth| &padded.values[group[nth].0..][..reach]);
             let mut sums = [S::f32s::splat(simd, bias); TOGETHER];
             for (&tap, &weight) in taps.iter().zip(weights) {
                 for (sum, source) in sums.iter_mut().zip(sources) {
@@ -52,7 +52,7 @@ fn convolve_in_lanes<S: Simd>(simd: S, filters: &Filters, input: &[f32], from: S
 }
 
 /// One channel inside its border.
-struct Sheet {
+struct PaddedChannel {
     values: Vec<f32>,
     stride: usize,
     /// The length of a row's even columns, or of the whole row at stride 1.
@@ -61,15 +61,15 @@ struct Sheet {
     left: usize,
 }
 
-impl Sheet {
-    fn new(filters: &Filters, from: Shape, lanes: usize) -> Sheet {
+impl PaddedChannel {
+    fn new(filters: &Filters, from: Shape, lanes: usize) -> PaddedChannel {
         let Filters { side, stride, .. } = *filters;
         let to = from.strided(stride);
         // TensorFlow puts the odd pixel of a border at the far side.
         let border = |from: usize, to: usize| ((to - 1) * stride + side).saturating_sub(from) / 2;
         let (top, left) = (border(from.height, to.height), border(from.width, to.width));
         let run = (to.width + side).next_multiple_of(lanes);
-        Sheet { values: vec![0.0; (to.height * stride + side) * run * stride + lanes], stride, run, top, left }
+        PaddedChannel { values: vec![0.0; (to.height * stride + side) * run * stride + lanes], stride, run, top, left }
     }
 
     #[inline(always)]

@@ -67,8 +67,8 @@ pub enum Operation {
     /// Filters each channel alone.
     Depthwise(Filters),
     Add,
-    /// Scales negative values by one slope a channel (PReLU).
-    LeakNegatives(Vec<f32>),
+    /// Scales negative values by one slope a channel.
+    Prelu(Vec<f32>),
     Logistic,
     /// The largest of each two by two pixels.
     MaxPool,
@@ -155,7 +155,7 @@ impl Graph {
                 sum.iter_mut().zip(&tensors[inputs[1]]).for_each(|(sum, value)| *sum += value);
                 sum
             }
-            Operation::LeakNegatives(slopes) => {
+            Operation::Prelu(slopes) => {
                 let mut values = own(tensors);
                 dispatch!(Level::new(), _ => for (channel, &slope) in values.chunks_exact_mut(from.area()).zip(slopes) {
                     channel.iter_mut().for_each(|value| *value *= if *value < 0.0 { slope } else { 1.0 });

@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
                 ensure!(self.shape(other(1)?)? == from && options.byte(0)? == NO_ACTIVATION, "unsupported addition");
                 (Operation::Add, from)
             }
-            PRELU => (Operation::LeakNegatives(self.floats(other(1)?, from.channels)?), from),
+            PRELU => (Operation::Prelu(self.floats(other(1)?, from.channels)?), from),
             LOGISTIC => (Operation::Logistic, from),
             MAX_POOL_2D => {
                 let halves = (1..=4).all(|field| options.number(field).is_ok_and(|size| size == 2));

@@ -10,7 +10,7 @@ use crate::biometrics::detect::Region;
 
 /// Pixels between the points that the circle is sought among.
 const STEP: u32 = 4;
-/// The smallest circle, in pixels of the shrunk picture. With no fingers to go by, only a near palm is believed.
+/// The smallest circle, in pixels of the downscaled picture. With no fingers to go by, only a near palm is believed.
 const LEAST_RADIUS: f32 = 24.0;
 /// A circle may be this much wider than its distance from the border, since the heel may be cut off.
 const OVERHANG: f32 = 1.5;

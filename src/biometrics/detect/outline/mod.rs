@@ -12,15 +12,15 @@ use image::GrayImage;
 use imageproc::contrast::otsu_level;
 
 use super::Region;
+use super::downscaled::Downscaled;
 use super::pose::Pose;
-use super::shrunk::Shrunk;
 use crate::imaging::colour_at;
 use blob::Blob;
 use cue::Cue;
 
 /// A reading with less misfit is worth a look before any other threshold is tried.
 const CLEAN_MISFIT: f32 = 25.0;
-/// The contour of the smallest hand looked for, in pixels of the shrunk picture.
+/// The contour of the smallest hand looked for, in pixels of the downscaled picture.
 const SHORTEST_CONTOUR: usize = 150;
 /// Levels tried across each cue's range when Otsu's level shows no clean hand.
 const SWEEP_LEVELS: usize = 16;
@@ -52,13 +52,13 @@ impl Outlined {
 
 /// The search of one picture. Its work is done as readings are asked for.
 pub struct Search<'a> {
-    shrunk: &'a Shrunk,
+    downscaled: &'a Downscaled,
     planes: [OnceCell<GrayImage>; Cue::ALL.len()],
 }
 
 impl Search<'_> {
-    pub fn of(shrunk: &Shrunk) -> Search<'_> {
-        Search { shrunk, planes: Default::default() }
+    pub fn of(downscaled: &Downscaled) -> Search<'_> {
+        Search { downscaled, planes: Default::default() }
     }
 
     /// The clean hands at Otsu's level of each cue, which is all that a plain background needs.
@@ -82,7 +82,7 @@ impl Search<'_> {
     pub fn at(&self, threshold: Threshold) -> Vec<Outlined> {
         let contours = contour::trace(self.plane(threshold.cue), threshold.level, SHORTEST_CONTOUR);
         let outlined = |shape::Reading { pose, misfit }| Outlined {
-            pose: pose.map(|point| self.shrunk.in_whole(point)),
+            pose: pose.map(|point| self.downscaled.in_whole(point)),
             threshold,
             misfit,
         };
@@ -95,12 +95,12 @@ impl Search<'_> {
     pub fn blobs(&self) -> Vec<Vec<Region>> {
         let mut blobs: Vec<Blob> = Vec::new();
         for blob in BLOB_CUES.into_iter().filter_map(|cue| Blob::of(self.plane(cue), otsu_level(self.plane(cue)))) {
-            let colour = colour_at(&self.shrunk.picture, blob.centre);
+            let colour = colour_at(&self.downscaled.picture, blob.centre);
             if colour.x >= colour.max_element() && !blobs.iter().any(|other| other.overlaps(&blob)) {
                 blobs.push(blob);
             }
         }
-        let in_whole = |palm: Region| palm.map(|point| self.shrunk.in_whole(point));
+        let in_whole = |palm: Region| palm.map(|point| self.downscaled.in_whole(point));
         blobs.iter().map(|blob| blob.palms().map(in_whole).collect()).collect()
     }
 
@@ -112,6 +112,6 @@ impl Search<'_> {
     }
 
     fn plane(&self, cue: Cue) -> &GrayImage {
-        self.planes[cue as usize].get_or_init(|| cue.of(&self.shrunk.picture))
+        self.planes[cue as usize].get_or_init(|| cue.of(&self.downscaled.picture))
     }
 }

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4};
 
 use crate::biometrics::detect::Region;
-use crate::biometrics::detect::shrunk::Shrunk;
+use crate::biometrics::detect::downscaled::Downscaled;
 use crate::imaging::{Picture, Plane};
 
 /// The patch's side in palm sides, and how far its centre lies toward the fingers: it takes in the webs and both edges.
@@ -43,7 +43,7 @@ impl Lines {
 
 /// Log brightness round a palm, at about the resolution of the patch.
 pub struct Surroundings {
-    shrunk: Shrunk,
+    downscaled: Downscaled,
     shades: Plane,
 }
 
@@ -59,12 +59,12 @@ impl Surroundings {
 
     fn for_patch(picture: &Picture, palm: &Region, extent: f32) -> Surroundings {
         let factor = 0.9 * palm.size() * extent / SAMPLES as f32;
-        let shrunk = Shrunk::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
+        let downscaled = Downscaled::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
         let logarithms: [f32; 766] = std::array::from_fn(|sum| (sum as f32 + DARK_FLOOR).ln());
         let shade = |&[r, g, b]: &[u8; 3]| logarithms[usize::from(r) + usize::from(g) + usize::from(b)];
-        let (width, height) = (shrunk.picture.width() as usize, shrunk.picture.height() as usize);
-        let shades = Plane::new(width, height, shrunk.picture.as_chunks().0.iter().map(shade).collect());
-        Surroundings { shrunk, shades }
+        let (width, height) = (downscaled.picture.width() as usize, downscaled.picture.height() as usize);
+        let shades = Plane::new(width, height, downscaled.picture.as_chunks().0.iter().map(shade).collect());
+        Surroundings { downscaled, shades }
     }
 
     pub fn describe(&self, palm: &Region) -> Features {
@@ -96,10 +96,10 @@ impl Surroundings {
     }
 
     fn sample(&self, patch: &Region) -> [[f32; PADDED]; PADDED] {
-        let patch = patch.map(|point| self.shrunk.in_shrunk(point));
+        let patch = patch.map(|point| self.downscaled.in_downscaled(point));
         let (right, down) = (patch.across / SAMPLES as f32, patch.along / SAMPLES as f32);
         let first = patch.centre - (right + down) * (PADDED - 1) as f32 / 2.0 - 0.5;
-        let (width, height) = self.shrunk.picture.dimensions();
+        let (width, height) = self.downscaled.picture.dimensions();
         let last = (Vec2::new(width as f32, height as f32) - 1.001).max(Vec2::ZERO);
         let mut samples = [[0.0; PADDED]; PADDED];
         for (y, row) in samples.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ const PIXELS: f32 = 76_800.0;
 /// At most this many rows of each block are averaged.
 const MOST_ROWS: usize = 4;
 
-pub struct Shrunk {
+pub struct Downscaled {
     pub picture: Picture,
     /// Pixels of the whole picture to one of these.
     factor: f32,
@@ -17,20 +17,20 @@ pub struct Shrunk {
     origin: Vec2,
 }
 
-impl Shrunk {
-    pub fn of(whole: &Picture) -> Shrunk {
+impl Downscaled {
+    pub fn of(whole: &Picture) -> Downscaled {
         let factor = (whole.width() as f32 * whole.height() as f32 / PIXELS).sqrt() + 0.3;
-        Shrunk::part(whole, UVec2::ZERO, whole.dimensions().into(), factor as u32)
+        Downscaled::part(whole, UVec2::ZERO, whole.dimensions().into(), factor as u32)
     }
 
     /// What lies within `reach` of `centre`, and at least one pixel. `whole` must not be empty.
-    pub fn around(whole: &Picture, centre: Vec2, reach: f32, factor: u32) -> Shrunk {
+    pub fn around(whole: &Picture, centre: Vec2, reach: f32, factor: u32) -> Downscaled {
         let size = UVec2::from(whole.dimensions());
         let low = (centre - reach).as_uvec2().min(size - 1);
-        Shrunk::part(whole, low, (centre + reach).as_uvec2().clamp(low + 1, size) - low, factor)
+        Downscaled::part(whole, low, (centre + reach).as_uvec2().clamp(low + 1, size) - low, factor)
     }
 
-    fn part(whole: &Picture, corner: UVec2, size: UVec2, factor: u32) -> Shrunk {
+    fn part(whole: &Picture, corner: UVec2, size: UVec2, factor: u32) -> Downscaled {
         let factor = factor.min(size.min_element()).max(1);
         let mut picture = Picture::new(size.x / factor, size.y / factor);
         let (width, factor) = (picture.width() as usize, factor as usize);
@@ -50,14 +50,14 @@ impl Shrunk {
                 *out = total.map(|total| ((total * weight + (1 << 15)) >> 16) as u8);
             }
         }
-        Shrunk { picture, factor: factor as f32, origin: corner.as_vec2() }
+        Downscaled { picture, factor: factor as f32, origin: corner.as_vec2() }
     }
 
     pub fn in_whole(&self, point: Vec2) -> Vec2 {
         self.origin + point * self.factor
     }
 
-    pub fn in_shrunk(&self, point: Vec2) -> Vec2 {
+    pub fn in_downscaled(&self, point: Vec2) -> Vec2 {
         (point - self.origin) / self.factor
     }
 }

@@ -4,7 +4,7 @@ use glam::{Vec2, vec2};
 
 use crate::crypto::draws::Draws;
 
-pub trait Dice {
+pub trait Jitter {
     /// Up to `reach` either side of zero.
     fn within(&mut self, reach: f32) -> f32;
 
@@ -17,7 +17,7 @@ pub trait Dice {
     }
 }
 
-impl Dice for Draws {
+impl Jitter for Draws {
     fn within(&mut self, reach: f32) -> f32 {
         self.between(-reach, reach)
     }
