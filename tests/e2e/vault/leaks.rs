@@ -32,7 +32,7 @@ fn picture_pieces(picture: &Picture, file: &Path) -> Vec<Vec<u8>> {
 }
 
 fn feature_pieces(sample: &Sample) -> Vec<Vec<u8>> {
-    let views = Warp::tried()[..8].iter().flat_map(|warp| pieces(bytemuck::cast_slice(&sample.palm.view(warp).0)));
+    let views = Warp::tried()[..8].iter().flat_map(|warp| pieces(bytemuck::cast_slice(&sample.palm.vector(warp).0)));
     views.chain(pieces(bytemuck::cast_slice(&sample.geometry.as_ref().unwrap().0))).collect()
 }
 
