@@ -11,6 +11,8 @@ use tempfile::TempDir;
 
 use crate::biometrics::finger::{Print, input};
 
+// The numbers here were set by hand.
+
 const PLACEHOLDER: &str = "{file}";
 /// Long enough to dry a finger, and short enough that the next person is not kept waiting.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -8,6 +8,8 @@ use image::{GrayImage, Luma};
 use crate::biometrics::finger::{Minutia, Print};
 use crate::crypto::draws::Draws;
 
+// The numbers here were chosen by eye, for an adult finger at 500 dpi.
+
 pub const SIZE_PX: (u32, u32) = (300, 380);
 const RADII_PX: Vec2 = Vec2::new(125.0, 165.0);
 const PERIOD_PX: f32 = 9.0;

@@ -4,6 +4,8 @@ use glam::{UVec2, Vec2};
 
 use crate::imaging::Picture;
 
+// The numbers here were set by hand, for speed.
+
 /// About how many pixels are kept: 320x240, where the fingers of a far hand are still several pixels wide.
 const PIXELS: f32 = 76_800.0;
 /// At most this many rows of each block are averaged.

@@ -10,6 +10,8 @@ use super::{Hint, Sighting, quality};
 use crate::imaging::Picture;
 use crate::timing::{Stage, Timings};
 
+// The numbers here were set by hand. At 15 frames a second, a resting finder looks every four seconds.
+
 /// Frames of an unchanged scene that are searched before the finder rests: one for each scale of the networks.
 const LOOKS_BEFORE_REST: usize = 3;
 /// While resting, one frame in this many is searched all the same.

@@ -5,6 +5,8 @@ use nalgebra::{DMatrix, DVector};
 use super::trace::Tracing;
 use super::{GEOMETRY_MEASURES, Geometry, Hand};
 
+// The numbers here were set by hand: a distance that one true measure in 2,000 exceeds, and a third of the measures.
+
 /// A measure further than this from the population's mean, in standard deviations, is a tracing error.
 const BELIEVABLE: f32 = 3.5;
 /// With fewer measures, a geometry would say more of the population than of the hand.

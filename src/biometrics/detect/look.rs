@@ -11,6 +11,8 @@ use super::trace::Tracing;
 use super::{Hint, Region, Side, Sighting};
 use crate::imaging::Picture;
 
+// The numbers here were set by hand with all the labelled pictures in view, unless a measurement is given.
+
 /// A palm with this much handness is surely one: 95% of held-out palms on plain backgrounds have more.
 const SURE_HANDNESS: f32 = 0.3;
 /// The handness that an outline needs, from a clean one to the least hand-like.

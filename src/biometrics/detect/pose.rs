@@ -5,6 +5,8 @@ use glam::{Vec2, Vec4};
 use super::Region;
 use super::landmarks::Landmarks;
 
+// The numbers here were set by hand, unless a measurement is given.
+
 /// From the square on the wrist and the knuckles to the outline's palm square: the median over 820 pictures.
 const KNUCKLES_TO_PALM: Vec4 = Vec4::new(-0.083, 0.137, -0.387, 0.206);
 /// How far the skin reaches beyond a fingertip's landmark, in lengths of the last bone. The median of 350 pictures.

@@ -7,6 +7,8 @@ use super::pose::Pose;
 use super::trace::{Tracing, shows};
 use crate::imaging::{Picture, colour_at};
 
+// These and the limits below were set by hand, with all the labelled pictures in view.
+
 /// Points a side at which the palm's light is read.
 const GRID: usize = 12;
 /// A channel at this level or above has lost its detail.

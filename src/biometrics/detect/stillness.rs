@@ -5,6 +5,8 @@
 
 use crate::imaging::Picture;
 
+// The numbers here were set by hand. The cells are square in a 4:3 frame.
+
 const COLUMNS: u32 = 24;
 const ROWS: u32 = 18;
 /// Pixels a side read in each cell. Their mean has a quarter of a pixel's noise.

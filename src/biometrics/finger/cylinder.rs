@@ -25,6 +25,7 @@ const MOST_TURN: f32 = FRAC_PI_2;
 /// min_ME.
 const LEAST_SHARED: f32 = 0.6;
 /// Minutiae within about this distance of each other share their weight: a cluster is mostly a scar or a smudge.
+/// Set by hand, at about one and a half ridges.
 const CROWD_SIGMA_PX: f32 = 14.0;
 
 /// How cylinders are built. Each field names its symbol in the MCC paper.

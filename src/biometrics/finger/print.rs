@@ -10,6 +10,7 @@ pub const STANDARD_DPI: u32 = 500;
 /// A whole rolled finger has about this many. It bounds the work that one file can cause.
 const MAX_MINUTIAE: usize = 150;
 /// As a share of a file's best quality. Below it NBIS lists the edge of the print, where all fingers look alike.
+/// Set by hand.
 const LEAST_FOREIGN_QUALITY: f32 = 0.2;
 
 /// A place where a ridge ends or forks, in the frame of ISO 19794-2.

@@ -7,7 +7,8 @@ use super::code::{Codes, Setting};
 use super::print::Print;
 use crate::crypto::keys::Key;
 
-/// Fewer cylinders than this cannot supply the pairs that a score needs.
+/// Fewer cylinders than this cannot supply the pairs that a score needs: one more than [`Setting::DEFAULT`]
+/// settles for.
 const LEAST_CYLINDERS: usize = 8;
 /// One impostor in 1,000 scored 0.21 on the FVC pictures, and 0.23 on NBIS minutiae that carry no quality.
 const THRESHOLD: f32 = 0.24;

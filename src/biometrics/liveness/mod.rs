@@ -19,6 +19,7 @@ use shape::Shape;
 /// What to ask of someone whose hand has not moved yet.
 pub const REQUEST: &str = "Close and spread your fingers";
 
+// Set by hand, from the measurements given, on warped stills and on the webcam frames of the labelled sets.
 /// What makes a movement: so many shapes, of which any two differ by so many palm sides. Two shapes of one photo
 /// differ by 0.001 as a rule and by 0.004 once in a hundred; opening the fingers makes about 0.03.
 const MOVEMENTS: [(usize, f32); 2] = [(4, 0.0045), (3, 0.008)];

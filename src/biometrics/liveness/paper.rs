@@ -6,6 +6,8 @@
 use glam::{Mat2, Vec2};
 use nalgebra::{SMatrix, SVector};
 
+// The numbers here were set by hand, on stills that a program warped as held prints.
+
 /// Terms of a cubic in x and y. The unknowns are a cubic for each coordinate, then perspective, then swelling.
 const TERMS: usize = 10;
 const PERSPECTIVE: usize = 2 * TERMS;

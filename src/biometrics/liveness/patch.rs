@@ -8,6 +8,8 @@ use super::sheet::Sheet;
 use crate::biometrics::detect::Region;
 use crate::simd;
 
+// The numbers here were set by hand, as were the small floors and penalties below.
+
 /// Samples a side.
 const SIDE: usize = 12;
 /// How far the coarse search looks, in samples.

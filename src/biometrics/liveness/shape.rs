@@ -11,6 +11,8 @@ use super::spots::{self, PALM_SPOTS, Spot};
 use crate::biometrics::detect::{Hand, Region};
 use crate::imaging::Picture;
 
+// The numbers here were set by hand.
+
 /// The middle of the hand, along the palm square.
 const MIDDLE: f32 = -0.6;
 /// Fewer matches than this cannot pin the paper down.

@@ -4,6 +4,8 @@ use glam::Vec2;
 
 use crate::biometrics::detect::{Hand, Region};
 
+// The numbers here were set by hand, from the usual proportions of a hand. A finger is about 0.3 palm sides wide.
+
 /// A square patch's side, in palm sides: wide enough for both edges of a finger.
 const SIDE: f32 = 0.38;
 /// The width of a patch on a finger's edge, narrow enough to leave the other edge out.

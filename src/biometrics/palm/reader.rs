@@ -10,7 +10,8 @@ use crate::biometrics::palm::features::{self, Sample};
 use crate::imaging::{self, Picture};
 use crate::timing::{Stage, Timings};
 
-/// A palm crop with a shorter side has lost the lines that tell people apart.
+/// A palm crop with a shorter side has lost the lines that tell people apart. Set by hand, at about half the
+/// size that features are taken at.
 const SMALLEST_CROP: u32 = 48;
 
 /// What the features are for. Enrolment asks more of a picture.

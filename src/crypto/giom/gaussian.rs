@@ -7,7 +7,8 @@ use zeroize::ZeroizeOnDrop;
 use crate::crypto::draws::Draws;
 use crate::simd;
 
-/// Weights are whole numbers of 1/32 standard deviation, so that the paper's 87 million take a byte each.
+/// Weights are whole numbers of 1/32 standard deviation, so that the paper's 87 million take a byte each,
+/// which spans four standard deviations.
 const STEPS_PER_SIGMA: f32 = 32.0;
 /// Directions that are stored, and summed, side by side.
 const TILE: usize = 16;

@@ -9,7 +9,7 @@ use crate::simd;
 
 /// Words decoded at once.
 pub const LANES: usize = 32;
-/// The most passes over the checks.
+/// The most passes over the checks: as many as the hand paper's baseline is given.
 pub const PASSES: usize = 20;
 
 const WIDEST_CHECK: usize = 7;

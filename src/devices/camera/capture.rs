@@ -9,6 +9,8 @@ use super::device::{Mailbox, STALL};
 use super::listing::{self, Node};
 use super::{Fault, Mode};
 
+// The numbers here were set by hand, and tried only on virtual cameras.
+
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 const MODES_TRIED: usize = 8;
 /// The first frames after a start are often cut short.

@@ -7,6 +7,8 @@ use zeroize::Zeroizing;
 
 use super::{Fault, Feed, Frame, Mode, capture};
 
+// The numbers here were set by hand, and tried only on virtual cameras.
+
 /// With no good frame for this long the camera is reported, which leaves the screen time to say so within two seconds.
 /// No older frame is ever handed out.
 pub(super) const STALL: Duration = Duration::from_millis(1200);

@@ -8,6 +8,8 @@ use glam::vec2;
 use super::{Fault, Feed, Frame};
 use crate::synthetic::hand::{self, DrawnHand, Pose};
 
+// The numbers here were chosen by eye.
+
 const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / 15);
 /// In frames: a visitor raises the hand, then again and again spreads the fingers, holds them and lets them relax.
 const RISE: f32 = 6.0;

@@ -13,6 +13,8 @@ use crate::biometrics::palm::record::{GEOMETRY_DIRECTIONS, GeometryCode, Geometr
 use crate::biometrics::palm::search::Gallery;
 use crate::lab::stats::Spread;
 
+// The numbers here were set by hand.
+
 /// Any two keys would do; fixed ones make runs comparable.
 const SEEDS: [[u8; 32]; 2] = [[1; 32], [2; 32]];
 const WORST_RANK_RATIO: f64 = 1.5;

@@ -15,6 +15,8 @@ use crate::biometrics::palm::record::Sketch;
 use crate::crypto::ldpc::{self, BITS, Combined, GROUPS, Word};
 use crate::lab::stats::{Rate, Spread};
 
+// The numbers here were set by hand. A better choice could only make the attack stronger.
+
 /// Each hand is attacked with statistics from the other four fifths.
 const FOLDS: usize = 5;
 const MEAN_FIELD_ROUNDS: usize = 30;

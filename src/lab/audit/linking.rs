@@ -11,6 +11,8 @@ use crate::crypto::ldpc::{BITS, MEMBERS, Syndrome};
 use crate::lab::page::Plot;
 use crate::lab::stats::d_sys;
 
+// The numbers here were set by hand.
+
 /// D_sys is above 0 by sampling alone; with this many mated scores, by about 0.015.
 const SEALED_SCORES: usize = 20_000;
 const MOST_LINKABLE: f64 = 0.05;

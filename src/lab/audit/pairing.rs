@@ -19,6 +19,8 @@ use crate::biometrics::palm::search::Enrolment;
 use crate::crypto::ldpc::{GROUPS, Syndrome};
 use crate::lab::stats::Rate;
 
+// The numbers here were set by hand. A better choice could only make the attack stronger.
+
 /// The groups of one channel. Only bits of one channel resemble each other.
 const SIDE: usize = GROUPS / CHANNELS;
 /// Shifts are tried in half points of the grid, up to this many.

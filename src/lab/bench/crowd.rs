@@ -16,6 +16,8 @@ use crate::lab::dataset::{self, LabelledHand};
 use crate::synthetic::hand::{DrawnHand, Pose};
 use crate::timing::Timings;
 
+// The numbers here were set by hand.
+
 /// Donors blended into one made-up record.
 const BLEND: usize = 16;
 /// Warps under which a donor's palm is used. They are far enough apart to count as different palms, so that made-up

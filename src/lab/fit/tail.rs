@@ -10,6 +10,8 @@ use super::Set;
 use crate::biometrics::palm::Purpose;
 use crate::biometrics::palm::search::{Alignments, Enrolment};
 
+// The numbers here were set by hand: a hundred scores fix the tail's scale to about 10%.
+
 /// The share of impostors' scores that counts as the tail.
 const RATE: f64 = 1e-2;
 const FEWEST_IN_TAIL: usize = 100;

@@ -14,6 +14,8 @@ use crate::biometrics::palm::features::{self, CHANNELS, Lines, Patch};
 use crate::crypto::draws::Draws;
 use crate::timing::Timings;
 
+// The numbers here were set by hand.
+
 /// Pictures taken from each hand. More would let single hands show in the result.
 const PICTURES_A_HAND: usize = 3;
 const FEWEST_HANDS: usize = 50;

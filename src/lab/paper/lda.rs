@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use nalgebra::{DMatrix, DVector};
 
+// This was set by hand.
+
 /// Added to the within-class variance of every pixel, as a share of the mean total variance. A few pictures a hand
 /// leave the scatter singular, and the paper does not say what it did about that.
 const RIDGE: f64 = 0.05;

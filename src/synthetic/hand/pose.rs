@@ -7,6 +7,8 @@ use super::field::ramp;
 use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
 
+// These and the ranges of poses below were chosen by eye.
+
 /// How much of the picture's shorter side the hand spans at distance 1.
 const USUAL_SPAN: f32 = 0.78;
 /// The palm square of a typical hand.

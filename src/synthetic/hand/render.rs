@@ -15,6 +15,8 @@ use super::scenery;
 use crate::biometrics::detect::Side;
 use crate::imaging::Picture;
 
+// The numbers here were chosen by eye.
+
 /// Shade takes least from red, which makes creases and fingertips pink.
 const SHADE_TINT: Vec3 = vec3(0.8, 1.1, 1.1);
 /// How far in from its edge the hand curves away from the light, and how much darker the edge is.

@@ -10,6 +10,8 @@ use super::pose::{Background, Pose};
 use crate::crypto::draws::Draws;
 use crate::imaging::Picture;
 
+// The numbers here were chosen by eye.
+
 const CLOTH: Rgb<u8> = Rgb([30, 33, 38]);
 const WALL: Rgb<u8> = Rgb([226, 231, 236]);
 const FACE: Rgb<u8> = Rgb([188, 140, 116]);

@@ -24,6 +24,9 @@ use super::trace::{Tracing, straight};
 use crate::imaging::{self, Picture};
 use ridge::Ridge;
 
+// The numbers here were set by hand, unless a measurement is given. So are the ranges that the examples are drawn from,
+// below.
+
 /// How far squares are perturbed, as standard deviations in palm sides, to teach the coarse and the fine regression.
 const PERTURBATIONS: [f32; 2] = [0.1, 0.04];
 const PERTURBATIONS_A_PICTURE: usize = 6;

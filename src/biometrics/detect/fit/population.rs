@@ -6,6 +6,8 @@ use nalgebra::{DMatrix, DVector};
 use crate::biometrics::detect::GEOMETRY_MEASURES as MEASURES;
 use crate::biometrics::detect::geometry::{Measures, Population};
 
+// The numbers here were set by hand.
+
 /// The share of each measure's variance within a hand that is added as noise of its own, so that the transform does not
 /// lean on fine balances between measures.
 const OWN_NOISE: f32 = 0.1;

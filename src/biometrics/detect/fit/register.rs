@@ -8,6 +8,9 @@ use crate::biometrics::detect::Region;
 use crate::biometrics::detect::palm::{Lines, Surroundings};
 use crate::imaging::Picture;
 
+// The numbers here were set by hand. The grid reaches 7% of the side, past the 4% by which squares of one hand seldom
+// differ.
+
 /// The first search: this many steps each way in shift, one in scale and angle, of these sizes in palm sides.
 const GRID_STEPS: i32 = 3;
 const GRID: Vec4 = Vec4::new(0.022, 0.022, 0.05, 0.05);

@@ -11,7 +11,8 @@ use rten::BufferPool;
 
 use super::graph::{Filters, Shape};
 
-/// Vectors summed side by side, so that no multiplication waits for the one before it.
+/// Vectors summed side by side, so that no multiplication waits for the one before it. Set by hand: the sums
+/// and a weight fit AVX2's sixteen registers.
 const TOGETHER: usize = 7;
 
 pub fn convolve(filters: &Filters, input: &[f32], from: Shape, pool: &BufferPool) -> Vec<f32> {

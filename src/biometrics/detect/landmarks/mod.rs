@@ -19,6 +19,8 @@ use graph::{Graph, Shape};
 pub use points::Landmarks;
 use window::{Beyond, Window};
 
+// The numbers here were set by hand, apart from MediaPipe's threshold.
+
 /// MediaPipe's threshold for the second network.
 const LEAST_PRESENCE: f32 = 0.5;
 /// Palms tried in one window, which bounds the time that a crowd costs.

@@ -15,9 +15,9 @@ const PLACES: usize = 2016;
 /// A box's centre and size and seven points, each as x and y; then the scores.
 pub const OUTPUTS: [Shape; 2] = [Shape::list(PLACES, 18), Shape::list(PLACES, 1)];
 
-/// Below MediaPipe's 0.5, since the second network checks each palm.
+/// Set by hand below MediaPipe's 0.5, since the second network checks each palm.
 const LEAST_SCORE: f32 = 0.3;
-/// Boxes this close, in box sides, show one palm.
+/// Boxes this close, in box sides, show one palm. Set by hand.
 const SAME_PALM: f32 = 0.55;
 const HAND_IN_PALMS: f32 = 2.6;
 

@@ -4,6 +4,8 @@ use glam::{Vec2, Vec3A};
 
 use crate::imaging::{Picture, colour_at};
 
+// The numbers here were set by hand, between aliasing and time.
+
 /// Picture pixels between the samples that are averaged into one input pixel, so that fine texture does not alias.
 const SAMPLE_SPACING: f32 = 4.0;
 const MOST_SAMPLES_A_SIDE: usize = 3;

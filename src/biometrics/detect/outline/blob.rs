@@ -8,6 +8,8 @@ use imageproc::distance_transform::euclidean_squared_distance_transform;
 
 use crate::biometrics::detect::Region;
 
+// The numbers here were set by hand, with all the labelled pictures in view.
+
 /// Pixels between the points that the circle is sought among.
 const STEP: u32 = 4;
 /// The smallest circle, in pixels of the downscaled picture. With no fingers to go by, only a near palm is believed.

@@ -5,6 +5,8 @@
 use glam::{IVec2, Vec2};
 use image::GrayImage;
 
+// This was set by hand.
+
 /// Pixels between the rows searched for a line to follow. The smallest hand of interest spans several.
 const ROW_STEP: usize = 12;
 

@@ -4,6 +4,8 @@ use image::GrayImage;
 
 use crate::imaging::Picture;
 
+// This was set by hand, as were the gains and offsets that fit each cue into a byte.
+
 /// Added to brightness before dividing by it, in levels of R + G + B, so that noise in the dark has no colour.
 const DARK_FLOOR: f32 = 60.0;
 

@@ -18,6 +18,8 @@ use crate::imaging::colour_at;
 use blob::Blob;
 use cue::Cue;
 
+// The numbers here were set by hand, with all the labelled pictures in view. A clean hand has a misfit of about 10.
+
 /// A reading with less misfit is worth a look before any other threshold is tried.
 const CLEAN_MISFIT: f32 = 25.0;
 /// The contour of the smallest hand looked for, in pixels of the downscaled picture.

@@ -8,6 +8,9 @@ use super::contour::Contour;
 use crate::biometrics::detect::Region;
 use crate::biometrics::detect::pose::{Digit, Pose};
 
+// The limits and weights in this file were set by hand, with all the labelled pictures in view. The means and spreads
+// describe open hands, and no command refits them.
+
 /// How far along the contour, in pixels, a fingertip is looked at from. Each suits fingers about half as wide.
 const REACHES: [i32; 5] = [6, 10, 16, 26, 42];
 /// The contour turns at a fingertip so sharply that the chord is at most this share of the arc.

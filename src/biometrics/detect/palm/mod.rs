@@ -11,6 +11,8 @@ use glam::Vec4;
 use super::Region;
 pub use patch::{FEATURES, Features, Lines, Surroundings};
 
+// The numbers here were set by hand, unless a measurement is given.
+
 const COARSE_STEPS: usize = 2;
 const MOST_FINE_STEPS: usize = 6;
 /// The square is at rest once a step is smaller than this, in palm sides.

@@ -6,6 +6,9 @@ use crate::biometrics::detect::Region;
 use crate::biometrics::detect::downscaled::Downscaled;
 use crate::imaging::{Picture, Plane};
 
+// The numbers here were set by hand. The regressions are fitted on this description, so a change needs a refit and a
+// new record format.
+
 /// The patch's side in palm sides, and how far its centre lies toward the fingers: it takes in the webs and both edges.
 const EXTENT: f32 = 1.8;
 const RAISED: f32 = 0.15;

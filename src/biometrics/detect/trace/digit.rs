@@ -8,6 +8,8 @@ use super::snap::{Edge, Station, snap};
 use crate::biometrics::detect::pose::Digit;
 use crate::imaging::Picture;
 
+// The numbers here were set by hand. They shape the geometry, so a change needs a new record format.
+
 /// Stations along each edge, and round the tip.
 const ON_EDGE: usize = 12;
 const ON_TIP: usize = 7;

@@ -14,6 +14,8 @@ use crate::imaging::Picture;
 pub use digit::Traced;
 use snap::{Edge, Station, snap};
 
+// The places, lengths and widths are those medians. The limits, spacings and reaches were set by hand.
+
 /// Where each finger leaves the palm, index first, and its usual length and width.
 const ROOTS: [(f32, f32); 4] = [(-0.59, -0.6), (-0.205, -0.72), (0.175, -0.72), (0.56, -0.67)];
 const LENGTHS: [f32; 4] = [1.1, 1.28, 1.19, 0.88];

@@ -7,6 +7,8 @@ use glam::Vec2;
 
 use crate::imaging::{Picture, colour_at};
 
+// The numbers here were set by hand. They shape the geometry, so a change needs a new record format.
+
 /// Places tried at each station.
 const PLACES: usize = 17;
 /// The cost of moving by 0, 1 or 2 places between stations. A station's best edge is worth about 1.

@@ -9,6 +9,8 @@ use glam::Vec2;
 
 use crate::biometrics::finger::print::{Minutia, Print, STANDARD_DPI, wrap};
 
+// The numbers here were set by hand, unless a standard is named.
+
 /// The largest coordinate that the standards can hold.
 const MAX_COORDINATE: f32 = 16_383.0;
 /// So many minutiae of a real finger never all point into one half of the circle.

@@ -5,6 +5,9 @@ use crate::biometrics::detect::Region;
 use crate::imaging::{Border, Picture, Plane};
 use crate::simd;
 
+// The numbers here were set by hand, with all the labelled pictures in view. Three strips of 42 points are the most
+// that fit 127 bits.
+
 /// Where the strips run, across the finger's region.
 const STRIPS: [f32; 3] = [-0.25, 0.0, 0.25];
 /// Samples along a finger, and how many more are taken beyond each end.
@@ -15,6 +18,9 @@ const POINTS: usize = 42;
 /// The blurs between which creases lie, and the one that finds their local strength, in samples.
 const BAND_SIGMAS: (f32, f32) = (0.9, 2.2);
 const ENERGY_SIGMA: f32 = 5.0;
+/// The alignments that are tried, with shifts in samples. Together they move an end by 11, within the overhang.
+const STRETCHES: [f32; 5] = [0.92, 0.96, 1.0, 1.04, 1.08];
+const MOST_SHIFT: i32 = 7;
 /// The values of a finger's vector, and the bits of its template.
 pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
 
@@ -61,8 +67,8 @@ impl Creases {
     pub fn aligned(&self, reference: &CreaseVector) -> (CreaseVector, f32) {
         let length = dot(reference, reference).sqrt().max(1e-6);
         let mut best = ([0.0; FINGER_VALUES], f32::MIN);
-        for stretch in [0.92, 0.96, 1.0, 1.04, 1.08] {
-            for shift in -7..=7 {
+        for stretch in STRETCHES {
+            for shift in -MOST_SHIFT..=MOST_SHIFT {
                 let vector = self.vector(shift as f32, stretch);
                 let score = dot(&vector, reference) / length;
                 if score > best.1 {

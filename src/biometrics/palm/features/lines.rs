@@ -23,6 +23,8 @@ const SMOOTHING: f32 = 1.9;
 
 /// Filter energy of about the rounding of 8-bit grey levels. Less than this is not amplified.
 const NOISE_ENERGY: f32 = 2e-5;
+/// Set by hand: an empty area gets 1.4 times the gain of a typical one, and no more.
+const TYPICAL_FLOOR: f32 = 1.0;
 
 /// Line directions at every pixel, with light and contrast taken out.
 pub struct Lines {
@@ -39,7 +41,7 @@ impl Lines {
         let shade = patch.shade.padded(REACH as usize, Border::Replicate);
         let mut responses = FILTERS.each_ref().map(|taps| shade.filtered(taps));
         responses.iter_mut().for_each(|response| response.combine(&patch.seen, |value, seen| value * seen));
-        let (gain, typical) = levelling(&responses, 1.0, NOISE_ENERGY);
+        let (gain, typical) = levelling(&responses, TYPICAL_FLOOR, NOISE_ENERGY);
         // Only dark lines count: the bright ridge beside a crease moves with the light.
         responses.iter_mut().for_each(|response| response.combine(&gain, |value, gain| value.max(0.0) * gain));
         let channels = std::array::from_fn(|channel| blurred(&harmonic(&responses, channel), SMOOTHING));
@@ -79,6 +81,7 @@ fn harmonic(responses: &[Plane], channel: usize) -> Plane {
 
 /// An even Gabor filter of unit length that sums to zero and answers positively to a dark line.
 fn line_filter(direction: usize) -> Vec<Tap> {
+    /// Set by hand. The envelope falls to this at two and a half standard deviations.
     const FAINTEST: f32 = 0.04;
     let (sin, cos) = libm::sincosf(angle(direction));
     let mut shape = Vec::new();

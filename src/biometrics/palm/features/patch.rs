@@ -5,6 +5,9 @@ use glam::Vec2;
 use crate::biometrics::detect::Region;
 use crate::imaging::{Blur, Border, Picture, Plane, luma_at};
 
+// The numbers here were set by hand. A palm of 92 pixels has a point every 4, and leaves a fifth of its side as margin
+// all round.
+
 /// Pixels along each side of the planes that hold a palm.
 pub const SIDE: usize = 128;
 /// The side of the palm square within a plane, in pixels. The rest is margin for warps to move into.

@@ -12,6 +12,9 @@ use super::whitening::CELL;
 use crate::imaging::Plane;
 use crate::simd;
 
+// The numbers here were set by hand: the points fill the code, and the scale suits sums in bytes, with a limit of 2.5
+// times it.
+
 const POINTS: usize = 512;
 /// The values of a vector, and the bits of a template.
 pub const FEATURE_VALUES: usize = POINTS * CHANNELS;

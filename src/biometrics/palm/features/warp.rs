@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+// The number, spacing and spread of the tried warps were set by hand, with all the labelled pictures in view.
+
 /// Shift across and along, turn, scale, two of tilt, and six of bending.
 pub const WARP_TERMS: usize = 12;
 /// The first terms: all but bending.
@@ -24,6 +26,8 @@ impl Warp {
     }
 
     /// Where the point (`x`, `y`) of the palm square, each from -0.5 to 0.5, is looked up.
+    ///
+    /// The factors give each term about the same reach, and 0.67 is the mean of `8 x^2`, so that bending shifts nothing.
     #[inline(always)]
     pub fn place(&self, x: f32, y: f32) -> (f32, f32) {
         let [across, along, turn, scale, squash, shear, xx0, xx1, yy0, yy1, xy0, xy1] = self.0;

@@ -13,6 +13,9 @@ use super::patch::{SIDE, blurred};
 use crate::imaging::{Border, Plane, Tap};
 use crate::simd;
 
+// The sizes and floors here were set by hand, with all the labelled pictures in view. Only the patterns and the filter
+// are fitted.
+
 /// Pixels between neighbouring points of a vector, and the side of a cell of the coarse map.
 pub const CELL: usize = 4;
 /// Cells along each side of the coarse map, which covers the palm square and a little more.
@@ -24,6 +27,12 @@ pub const PATTERNS: usize = 48;
 pub const FILTER_REACH: usize = 2;
 pub const FILTER_SIDE: usize = 2 * FILTER_REACH + 1;
 pub const FILTER_WEIGHTS: usize = CHANNELS * CHANNELS * FILTER_SIDE * FILTER_SIDE;
+
+/// For [`levelling`] after the filter.
+const TYPICAL_FLOOR: f32 = 0.5;
+const NOISE_ENERGY: f32 = 1e-4;
+/// The blur that turns cells back into a smooth plane, in cells.
+const CELL_SIGMA: f32 = 0.3;
 
 const MARGIN: usize = (SIDE - CELLS * CELL) / 2;
 const MAGIC: &[u8] = b"palmclock whitening 1\n";
@@ -70,7 +79,7 @@ impl Whitening {
             white[pair / CHANNELS].add_filtered(&channels[pair % CHANNELS], &taps);
         }
         // Without this, a few deep creases would carry most of a score, and impostors share those.
-        let (mut gain, _) = levelling(&white, 0.5, 1e-4);
+        let (mut gain, _) = levelling(&white, TYPICAL_FLOOR, NOISE_ENERGY);
         gain.combine(seen, |gain, seen| gain * seen);
         white.iter_mut().for_each(|plane| plane.combine(&gain, |value, gain| value * gain));
         white
@@ -111,7 +120,7 @@ fn enlarged(cells: &[f32]) -> Plane {
         let (runs, _) = blocks.row_mut(MARGIN + y)[MARGIN..].as_chunks_mut::<CELL>();
         runs.iter_mut().zip(&cells[y / CELL * CELLS..][..CELLS]).for_each(|(run, &value)| run.fill(value));
     }
-    blurred(&blocks, CELL as f32 * 0.3)
+    blurred(&blocks, CELL as f32 * CELL_SIGMA)
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {

@@ -7,7 +7,7 @@ pub const GEOMETRY_DIRECTIONS: usize = 16;
 pub const GEOMETRY_CODE_BYTES: usize = 64;
 
 /// gIoM sees only direction. One more coordinate, about as large as a typical hand's distance from the mean, turns
-/// distance into direction.
+/// distance into direction. Set by hand.
 const LIFT: f32 = 12.0;
 
 /// Two indices a byte, the earlier in the low half.

@@ -7,13 +7,29 @@ use super::screen::{MOST_VECTORS, RepetitionChecks, Screen};
 use crate::biometrics::palm::features::{TRIED_WARPS, Warp};
 use crate::timing::{Stage, Timings};
 
-/// A candidate this strong is followed at once. An impostor's vector reaches it about once in 50 million.
+// These trade time against misses, and never decide a match. All were set by hand; `bench --pruning` counts the hands
+// that they lose. A strength is in standard deviations above an impostor's mean, and the impostors' rates below are
+// those of a sum of 128 half-normal values.
+
+/// A candidate this strong is refined at once. One impostor's score in 80 million reaches it: less than one a search
+/// among 100,000 hands.
 const STRONG: f32 = 6.0;
-/// Hands whose screening takes no longer than reading the vectors.
+/// The least strength of a candidate among one record, and what it gains with each tenfold of records. About three to
+/// six times as many impostors pass as are refined: 190 among 1,000 hands, and 1,750 among 100,000.
+const WEAKEST: f32 = 2.6;
+const WEAKEST_A_DECADE: f32 = 0.33;
+/// Hands whose screening takes about as long as reading the feature vectors, by the stage times of `bench`.
 const SMALL_STORE: usize = 600;
-/// The vectors of the first pass, which is enough for most known hands.
+/// The weak candidates that a small store has time to refine.
+const REFINED_IN_A_SMALL_STORE: usize = 48;
+/// A larger store refines this many, which take about a millisecond, and one more for every so many hands, since the
+/// impostors that outrank a weak genuine candidate grow with the store.
+const FEWEST_REFINED: usize = 26;
+const HANDS_A_REFINEMENT: usize = 200;
+/// The warps of the first pass: a quarter of a batch, since most known hands are found under the likeliest few.
 const FIRST_WARPS: usize = 16;
-/// The vectors that the geometry shortlist is given before everyone else has a turn.
+/// The warps that the geometry shortlist is given before everyone else has a turn. In a large store they cost 0.3% of
+/// screening everyone.
 pub const SHORTLIST_WARPS: usize = 2 * MOST_VECTORS;
 
 /// Some of a gallery's records.
@@ -39,7 +55,7 @@ impl<'a> Cascade<'a> {
         Cascade { refiner, without, screen: Screen::new(), weak: Vec::new(), tried: Vec::new() }
     }
 
-    /// Screens `subset` in the likeliest `warps`, and stops at the first match.
+    /// Screens `subset` under the likeliest `warps`, and stops at the first match.
     pub fn sweep(&mut self, subset: Subset, warps: usize, timings: &mut Timings) -> Option<Match> {
         batches().take_while(|batch| batch.end <= warps).find_map(|batch| {
             let candidates = self.candidates(subset, &Warp::tried()[batch], timings);
@@ -50,14 +66,15 @@ impl<'a> Cascade<'a> {
         })
     }
 
-    /// Refines the best of the weak candidates that the sweeps left: more where a large store has more impostors to
-    /// outrank, and where a small one leaves time.
+    /// Refines the best of the weak candidates that the sweeps left.
     pub fn refine_weak(&mut self, timings: &mut Timings) -> Option<Match> {
         let mut candidates = std::mem::take(&mut self.weak);
         refine::sort(&mut candidates);
         candidates.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
         let hands = self.refiner.records.len();
-        candidates.truncate(if hands <= SMALL_STORE { 48 } else { 26 + hands / 200 });
+        let most =
+            if hands <= SMALL_STORE { REFINED_IN_A_SMALL_STORE } else { FEWEST_REFINED + hands / HANDS_A_REFINEMENT };
+        candidates.truncate(most);
         self.refine(candidates, timings)
     }
 
@@ -71,8 +88,7 @@ impl<'a> Cascade<'a> {
     fn candidates(&mut self, subset: Subset, warps: &[Warp], timings: &mut Timings) -> Vec<Candidate> {
         let palm = &self.refiner.sample.palm;
         let vectors: Vec<_> = timings.time(Stage::Features, || warps.iter().map(|warp| palm.vector(warp)).collect());
-        // Several times more candidates pass this than are followed.
-        let floor = 2.6 + 0.33 * libm::log10f(subset.repetition.len().max(1) as f32);
+        let floor = WEAKEST + WEAKEST_A_DECADE * libm::log10f(subset.repetition.len().max(1) as f32);
         let hits = timings.time(Stage::Screen, || {
             self.screen.load(&vectors);
             self.screen.hits(subset.repetition, floor)

@@ -9,9 +9,10 @@ use crate::biometrics::palm::features::{
 use crate::biometrics::palm::record::PalmTemplate;
 use crate::crypto::ldpc::Word;
 
-/// More pictures than this add nothing.
+/// Set by hand, far above the handful that enrolment asks for, to bound its time.
 pub const MOST_PICTURES: usize = 64;
-/// The least correlation between a picture and those before it that counts as the same hand.
+/// The least correlation between a picture and those before it that counts as the same hand. Set by hand, at
+/// about the score that a match needs in a small store.
 const SAME_HAND: f32 = 0.27;
 
 /// A hand as enrolment sees it, before it is protected.

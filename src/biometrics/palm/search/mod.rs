@@ -29,11 +29,12 @@ pub use threshold::{IMPOSTORS, SEARCHES_PER_VISIT, Tail, VISIT_RISK, threshold};
 
 const _: () = assert!(FEATURE_VALUES == ldpc::BITS);
 
-/// The geometry shortlist holds one record in this many.
+/// The geometry shortlist holds one record in this many. Set by hand: among 90 held-out hands, geometry ranks the
+/// genuine one first for 91% of probes.
 const SHORTLIST_SHARE: usize = 64;
-/// Records times warps that take about a millisecond to screen.
+/// Records times warps that take about a millisecond to screen, by the stage times of `bench`.
 const SCREENING_BUDGET: usize = 640_000;
-/// With fewer warps than this, a tilted hand is lost.
+/// With fewer warps than this, a tilted hand is lost. Set by hand, with all the labelled hands in view.
 const FEWEST_WARPS: usize = 640;
 
 /// How a search came out.

@@ -11,7 +11,7 @@ pub type Codes = Blocks<GEOMETRY_CODE_BYTES>;
 
 /// For each code, the sum of the probe's `projected` values at its indices. Higher is closer.
 pub fn closeness(codes: &Codes, projected: &[f32]) -> Vec<u16> {
-    // Seven bits each, so that two add within a byte.
+    // Seven bits each, so that two add within a byte. Set by hand to span -2.8 to 3.5 standard deviations.
     let entry = |value: f32| (value * 20.0 + 56.0).clamp(0.0, 127.0) as u8;
     let tables: Vec<[u8; GEOMETRY_DIRECTIONS]> = projected.as_chunks().0.iter().map(|group| group.map(entry)).collect();
     let mut sums = vec![0; codes.blocks().len() * BLOCK];

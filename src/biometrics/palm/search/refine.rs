@@ -24,12 +24,15 @@ pub struct Candidate {
 }
 
 /// Each round keeps a share of the candidates and climbs further: one in how many, on how many terms, by which steps.
+/// Set by hand, as are the counts below. A step of 0.8 is half the spacing of the tried warps.
 const ROUNDS: [(usize, usize, &[f32]); 3] =
     [(1, FLAT_TERMS, &[0.8]), (4, WARP_TERMS, &[0.8]), (2, WARP_TERMS, &[0.8, 0.5])];
 /// Rounds never cut the candidates below this.
 const FEWEST_CANDIDATES: usize = 3;
 /// A candidate that can decode is far stronger than any impostor's, so only this many are tried after each round.
 const DECODED_CANDIDATES: usize = 8;
+/// One in this many of the candidates that are left goes on to guessing, which takes a whole batch of lanes each.
+const GUESSED_SHARE: usize = 4;
 
 pub struct Refiner<'a> {
     pub records: &'a [HandRecord],
@@ -51,7 +54,7 @@ impl Refiner<'_> {
             }
             self.decode(&mut candidates)
         });
-        keep_best(&mut candidates, 4);
+        keep_best(&mut candidates, GUESSED_SHARE);
         found.or_else(|| candidates.iter().find_map(|candidate| self.decode_by_guessing(candidate)))
     }
 

@@ -6,7 +6,8 @@ use crate::biometrics::palm::record::PalmTemplate;
 /// The median of [`FeatureVector::redundancy`] over pairs of impostors.
 const USUAL_REDUNDANCY: f32 = 1.08;
 /// The most that the deepest creases may add to what the rest of the palm scores. Two people's main lines can
-/// coincide; the impostors who came closest, among real and drawn hands, all did so by those lines.
+/// coincide; the impostors who came closest, among real and drawn hands, all did so by those lines. Its size
+/// was set by hand.
 const MAIN_LINES_CREDIT: f32 = 0.02;
 /// The finger score that says nothing either way. Impostors average 0.32, since all fingers have their creases in
 /// about the same places; this much more keeps their tail with fingers no higher than without.
@@ -14,8 +15,10 @@ const NEUTRAL_FINGER: f32 = 0.45;
 /// The weight of one finger beside the palm: set by hand, a little under the best weight for normal scores.
 const FINGER_WEIGHT: f32 = 0.05;
 
-/// Gloves, plasters or misplaced fingers cost no more evidence than this.
+/// Gloves, plasters or misplaced fingers cost no more evidence than this. Set by hand: it takes 0.025 from a score.
 const WORST_FINGERS: f32 = -0.5;
+/// In units of a warp's terms. Set by hand, from a little over half the spacing of the tried warps downward.
+const CLIMB_STEPS: [f32; 3] = [1.0, 0.7, 0.5];
 
 /// Correlations between a probe and a template's bits.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +93,7 @@ fn palm_score(mut bits: FeatureVector, sample: &Sample, start: Warp) -> f32 {
 }
 
 fn refine(reference: &FeatureVector, sample: &Sample, start: Warp) -> (Warp, f32) {
-    start.climb(WARP_TERMS, &[1.0, 0.7, 0.5], |warp| sample.palm.vector(warp).correlation(reference))
+    start.climb(WARP_TERMS, &CLIMB_STEPS, |warp| sample.palm.vector(warp).correlation(reference))
 }
 
 fn signs(bits: u128) -> CreaseVector {

@@ -15,19 +15,26 @@ use crate::simd;
 
 pub type RepetitionChecks = Blocks<{ 2 * GROUPS }>;
 
-/// The most vectors screened together. Their tables then stay in a core's own cache.
+/// The most vectors screened together. At 8 KiB each, their tables fill half of a 1 MiB second-level cache.
 pub const MOST_VECTORS: usize = 64;
-/// Groups whose sizes are added in a byte before it is widened.
+/// Groups whose sizes are added in a byte before it is widened. An impostor's four come to 77 with a standard
+/// deviation of 29, so only a probe that is plainly genuine saturates the byte.
 const BUNDLE: usize = 4;
 const BUNDLES: usize = GROUPS / BUNDLE;
 const TABLES: usize = BUNDLE * MEMBERS / 4;
-/// Blocks that are worth a thread of their own.
+/// Blocks that are worth a thread of their own. Set by hand: a full batch against them takes about half a millisecond.
 const BLOCKS_PER_TASK: usize = 64;
 
-// An impostor's group sum is normal, so its size is half-normal.
-const SUM_DEVIATION: f32 = FEATURE_SCALE * 4.0;
-const IMPOSTOR_MEAN: f32 = GROUPS as f32 * SUM_DEVIATION * 0.798;
-const IMPOSTOR_DEVIATION: f32 = 11.31 * SUM_DEVIATION * 0.603;
+// Derived, not fitted. An impostor's group sum adds independent values, so it is normal and its size is half-normal.
+/// The mean of a standard half-normal value, `sqrt(2 / pi)`, and its standard deviation, `sqrt(1 - 2 / pi)`.
+const HALF_NORMAL_MEAN: f32 = 0.798;
+const HALF_NORMAL_DEVIATION: f32 = 0.603;
+/// The square roots of [`MEMBERS`] and [`GROUPS`], by which a sum of so many spreads wider than one value.
+const ROOT_MEMBERS: f32 = 4.0;
+const ROOT_GROUPS: f32 = 11.31;
+const SUM_DEVIATION: f32 = FEATURE_SCALE * ROOT_MEMBERS;
+const IMPOSTOR_MEAN: f32 = GROUPS as f32 * SUM_DEVIATION * HALF_NORMAL_MEAN;
+const IMPOSTOR_DEVIATION: f32 = ROOT_GROUPS * SUM_DEVIATION * HALF_NORMAL_DEVIATION;
 
 /// A record's best vector among those screened.
 #[derive(Clone, Copy, Debug)]

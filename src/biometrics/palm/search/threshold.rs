@@ -1,5 +1,6 @@
 //! The score that a match needs, from the tail of impostors' scores and the size of the store.
 
+// The two limits below are requirements, not measurements.
 /// The most searches of the whole store that one visit to the kiosk may make.
 pub const SEARCHES_PER_VISIT: usize = 30;
 /// The chance that an impostor's whole visit ends in a match.

@@ -8,6 +8,8 @@ use image::Rgb;
 
 use crate::imaging::Picture;
 
+// The numbers here were set by hand.
+
 /// Pixels along the longer side: more than half of a 300-column terminal can show.
 const LONG_SIDE: u32 = 160;
 /// Levels of 255 by which a pixel must change to be redrawn. Above a webcam's noise after averaging four pixels, so a
