@@ -11,7 +11,7 @@ use fearless_simd::Level;
 pub const CAP_VARIABLE: &str = "PALMCLOCK_SIMD";
 
 /// The level chosen for this process.
-pub fn level() -> Level {
+pub(crate) fn level() -> Level {
     static CHOSEN: OnceLock<Level> = OnceLock::new();
     *CHOSEN.get_or_init(|| {
         let cap = std::env::var(CAP_VARIABLE).unwrap_or_default();
@@ -47,7 +47,7 @@ pub fn supported() -> Vec<(&'static str, Level)> {
 /// The dot product, as `LANES` running sums that are added last: it vectorises, and still adds in one order everywhere.
 /// The number of lanes decides how it rounds, so it is part of any format that depends on the result.
 #[inline]
-pub fn dot<const LANES: usize>(a: &[f32], b: &[f32]) -> f32 {
+pub(crate) fn dot<const LANES: usize>(a: &[f32], b: &[f32]) -> f32 {
     assert!(a.len() == b.len() && a.len().is_multiple_of(LANES), "both vectors fill the same lanes");
     let mut sums = [0.0; LANES];
     for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {

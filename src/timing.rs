@@ -26,10 +26,10 @@ pub enum Stage {
 
 impl Stage {
     /// In pipeline order.
-    pub const ALL: [Stage; Stage::COUNT] = *Stage::VARIANTS.as_array().expect("both come from the same enum");
+    pub(crate) const ALL: [Stage; Stage::COUNT] = *Stage::VARIANTS.as_array().expect("both come from the same enum");
 
     /// As the screen and the JSON show it.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.into()
     }
 }
@@ -40,18 +40,18 @@ pub struct Timings([Option<Duration>; Stage::COUNT]);
 
 impl Timings {
     /// Runs `work` and adds its time to `stage`.
-    pub fn time<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn time<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
         self.add(stage, start.elapsed());
         result
     }
 
-    pub fn add(&mut self, stage: Stage, spent: Duration) {
+    pub(crate) fn add(&mut self, stage: Stage, spent: Duration) {
         *self.0[stage as usize].get_or_insert_default() += spent;
     }
 
-    pub fn of(&self, stage: Stage) -> Duration {
+    pub(crate) fn of(&self, stage: Stage) -> Duration {
         self.0[stage as usize].unwrap_or_default()
     }
 
@@ -60,7 +60,7 @@ impl Timings {
         Stage::ALL.into_iter().zip(self.0).filter_map(|(stage, spent)| Some((stage, spent?)))
     }
 
-    pub fn total(&self) -> Duration {
+    pub(crate) fn total(&self) -> Duration {
         self.0.iter().flatten().sum()
     }
 }

@@ -2,6 +2,6 @@
 
 pub mod detect;
 pub mod finger;
-pub mod labelled;
+pub(crate) mod labelled;
 pub mod liveness;
 pub mod palm;

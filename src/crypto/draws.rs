@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 pub struct Draws(ChaCha20Rng);
 
 impl Draws {
-    pub fn from_seed(seed: &[u8; 32]) -> Draws {
+    pub(crate) fn from_seed(seed: &[u8; 32]) -> Draws {
         Draws(ChaCha20Rng::from_seed(*seed))
     }
 
@@ -25,7 +25,7 @@ impl Draws {
         self.0.next_u32()
     }
 
-    pub fn bytes<const N: usize>(&mut self) -> [u8; N] {
+    pub(crate) fn bytes<const N: usize>(&mut self) -> [u8; N] {
         let mut bytes = [0; N];
         for chunk in bytes.chunks_mut(4) {
             chunk.copy_from_slice(&self.word().to_le_bytes()[..chunk.len()]);
@@ -50,14 +50,14 @@ impl Draws {
     }
 
     /// Fisher-Yates, from the last item down.
-    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
     }
 
     /// `count` values of 1 or -1, one for each bit of the stream.
-    pub fn signs(&mut self, count: usize) -> Vec<f32> {
+    pub(super) fn signs(&mut self, count: usize) -> Vec<f32> {
         let mut signs = vec![0.0; count];
         for chunk in signs.chunks_mut(32) {
             let word = self.word();
@@ -79,7 +79,7 @@ impl Draws {
     }
 
     /// A standard normal value.
-    pub fn normal(&mut self) -> f32 {
+    pub(crate) fn normal(&mut self) -> f32 {
         self.normal_pair()[0]
     }
 

@@ -13,13 +13,13 @@ use zeroize::Zeroizing;
 
 use super::seal::Sealer;
 
-pub const KEY_BYTES: usize = 32;
-pub const RECOVERY_BYTES: usize = 16;
+pub(crate) const KEY_BYTES: usize = 32;
+pub(crate) const RECOVERY_BYTES: usize = 16;
 /// Catches all but one typing mistake in 65,536.
 const CHECK_BYTES: usize = 2;
 
 /// Names a key without giving it away.
-pub type KeyId = [u8; 16];
+pub(crate) type KeyId = [u8; 16];
 
 /// 256 secret bits. They are boxed so that moving a key leaves no copy behind.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ impl Key {
         key
     }
 
-    pub fn random() -> Key {
+    pub(crate) fn random() -> Key {
         Key::filled(fill_random)
     }
 
@@ -41,14 +41,14 @@ impl Key {
     }
 
     /// HKDF-SHA-256 of a `secret` that is already too long to guess.
-    pub fn from_secret(secret: &[u8], label: &str, context: &[u8]) -> Key {
+    pub(crate) fn from_secret(secret: &[u8], label: &str, context: &[u8]) -> Key {
         let info = [b"palmclock ", label.as_bytes(), b"\0", context];
         let hkdf = Hkdf::<Sha256>::new(None, secret);
         Key::filled(|key| hkdf.expand_multi_info(&info, key).expect("a key is short enough for HKDF"))
     }
 
     /// Argon2id of a passphrase.
-    pub fn from_passphrase(passphrase: &[u8], salt: &[u8], memory_kib: u32, passes: u32) -> Result<Key> {
+    pub(crate) fn from_passphrase(passphrase: &[u8], salt: &[u8], memory_kib: u32, passes: u32) -> Result<Key> {
         let params = Params::new(memory_kib, passes, 1, None).map_err(|error| anyhow!("Argon2: {error}"))?;
         let argon2 = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
         let mut outcome = Ok(());
@@ -57,11 +57,11 @@ impl Key {
     }
 
     /// The sub-key for one purpose. `context` tells its uses apart, as a person's id does.
-    pub fn derive(&self, label: &str, context: &[u8]) -> Key {
+    pub(crate) fn derive(&self, label: &str, context: &[u8]) -> Key {
         Key::from_secret(self.expose(), label, context)
     }
 
-    pub fn id(&self) -> KeyId {
+    pub(crate) fn id(&self) -> KeyId {
         *self.derive("key id", &[]).expose().first_chunk().expect("an id is shorter than a key")
     }
 
@@ -71,7 +71,7 @@ impl Key {
 }
 
 /// Bytes from the operating system, so that no generator state in this process can give a key away.
-pub fn fill_random(bytes: &mut [u8]) {
+pub(crate) fn fill_random(bytes: &mut [u8]) {
     SysRng.try_fill_bytes(bytes).expect("the operating system supplies random bytes");
 }
 
@@ -84,25 +84,25 @@ pub struct RecoveryKey(Zeroizing<[u8; RECOVERY_BYTES]>);
 
 /// The public half of a [`RecoveryKey`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct RecoveryLock(pub [u8; KEY_BYTES]);
+pub(crate) struct RecoveryLock(pub [u8; KEY_BYTES]);
 
 impl RecoveryKey {
-    pub fn random() -> RecoveryKey {
+    pub(crate) fn random() -> RecoveryKey {
         let mut key = RecoveryKey(Zeroizing::default());
         fill_random(&mut key.0[..]);
         key
     }
 
-    pub fn from_bytes(bytes: &[u8; RECOVERY_BYTES]) -> RecoveryKey {
+    pub(crate) fn from_bytes(bytes: &[u8; RECOVERY_BYTES]) -> RecoveryKey {
         RecoveryKey(Zeroizing::new(*bytes))
     }
 
-    pub fn expose(&self) -> &[u8; RECOVERY_BYTES] {
+    pub(crate) fn expose(&self) -> &[u8; RECOVERY_BYTES] {
         &self.0
     }
 
     /// Nine groups of four hexadecimal digits, the last of them a check.
-    pub fn written(&self) -> Zeroizing<String> {
+    pub(crate) fn written(&self) -> Zeroizing<String> {
         let mut text = Zeroizing::new(String::with_capacity(64));
         for (at, byte) in self.0.iter().chain(&self.check()).enumerate() {
             text.extend((at > 0 && at % 2 == 0).then_some('-'));
@@ -111,12 +111,12 @@ impl RecoveryKey {
         text
     }
 
-    pub fn lock(&self) -> RecoveryLock {
+    pub(crate) fn lock(&self) -> RecoveryLock {
         RecoveryLock(PublicKey::from(&self.secret()).to_bytes())
     }
 
     /// Opens what [`RecoveryLock::wrap`] made.
-    pub fn open(&self, wrapped: &[u8]) -> Option<Key> {
+    pub(crate) fn open(&self, wrapped: &[u8]) -> Option<Key> {
         let (ephemeral, sealed) = wrapped.split_first_chunk()?;
         let shared = self.secret().diffie_hellman(&PublicKey::from(*ephemeral));
         let key = self.lock().sealer(&shared, ephemeral).open(&[], sealed)?;
@@ -154,7 +154,7 @@ impl FromStr for RecoveryKey {
 
 impl RecoveryLock {
     /// Seals `key` so that only the recovery key opens it, the way age seals a file key to an X25519 recipient.
-    pub fn wrap(&self, key: &Key) -> Vec<u8> {
+    pub(crate) fn wrap(&self, key: &Key) -> Vec<u8> {
         let secret = StaticSecret::from(*Key::random().expose());
         let ephemeral = PublicKey::from(&secret).to_bytes();
         let shared = secret.diffie_hellman(&PublicKey::from(self.0));

@@ -1,7 +1,7 @@
 //! Keys, sealing, frozen random draws, an LDPC code and gIoM hashing. Knows nothing of pictures, hands or SQL.
 
 pub mod draws;
-pub mod giom;
+pub(crate) mod giom;
 pub mod keys;
 pub mod ldpc;
-pub mod seal;
+pub(crate) mod seal;

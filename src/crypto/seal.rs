@@ -6,25 +6,25 @@ use zeroize::Zeroizing;
 
 use super::keys::Key;
 
-pub const NONCE_BYTES: usize = 24;
+pub(crate) const NONCE_BYTES: usize = 24;
 
 /// Seals and opens under one key. Sealed bytes are the nonce, the ciphertext and the tag.
-pub struct Sealer(XChaCha20Poly1305);
+pub(crate) struct Sealer(XChaCha20Poly1305);
 
 impl Sealer {
-    pub fn new(key: &Key) -> Sealer {
+    pub(crate) fn new(key: &Key) -> Sealer {
         Sealer(XChaCha20Poly1305::new(key.expose().into()))
     }
 
     /// `binding` is not stored, and the result opens only with the same one.
-    pub fn seal(&self, binding: &[u8], content: &[u8]) -> Vec<u8> {
+    pub(crate) fn seal(&self, binding: &[u8], content: &[u8]) -> Vec<u8> {
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let body = self.0.encrypt((&nonce).into(), Payload { msg: content, aad: binding });
         [&nonce[..], &body.expect("the content is under the cipher's limit of 256 GB")].concat()
     }
 
     /// `None` if the key or the binding differs, or a bit was changed.
-    pub fn open(&self, binding: &[u8], sealed: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+    pub(crate) fn open(&self, binding: &[u8], sealed: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
         let (nonce, body) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         self.0.decrypt(nonce.into(), Payload { msg: body, aad: binding }).ok().map(Zeroizing::new)
     }

@@ -21,7 +21,7 @@ const COMPLAINT_BYTES: u64 = 300;
 
 /// Runs the capture command, with no shell, and reads what it saved as `{file}`, or printed if it was given none.
 /// The file is gone when this returns.
-pub fn capture(command: &[String], dpi: u32) -> Result<Vec<Print>> {
+pub(crate) fn capture(command: &[String], dpi: u32) -> Result<Vec<Print>> {
     let (program, args) = command.split_first().context("no reader is set up; set finger.capture_command")?;
     let folder = folder_in_memory().context("cannot make a folder for the reader's file")?;
     let file = folder.path().join("print");

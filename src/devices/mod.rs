@@ -1,4 +1,4 @@
 //! Cameras and fingerprint readers.
 
 pub mod camera;
-pub mod finger_reader;
+pub(crate) mod finger_reader;

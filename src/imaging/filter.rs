@@ -17,7 +17,7 @@ const RUN: usize = 16 * VECTORS;
 
 /// What a filter reads beyond a plane's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Border {
+pub(crate) enum Border {
     Zero,
     /// The nearest pixel.
     Replicate,
@@ -25,18 +25,18 @@ pub enum Border {
 
 /// One weight of a filter, and where it looks.
 #[derive(Clone, Copy, Debug)]
-pub struct Tap {
-    pub dx: isize,
-    pub dy: isize,
-    pub weight: f32,
+pub(crate) struct Tap {
+    pub(crate) dx: isize,
+    pub(crate) dy: isize,
+    pub(crate) weight: f32,
 }
 
 /// A blur along one axis: an odd number of weights that sum to one.
-pub struct Blur(Vec<f32>);
+pub(crate) struct Blur(Vec<f32>);
 
 impl Blur {
     /// A Gaussian of `sigma` pixels, cut off at `sigmas` times that from its middle.
-    pub fn gaussian(sigma: f32, sigmas: f32) -> Blur {
+    pub(crate) fn gaussian(sigma: f32, sigmas: f32) -> Blur {
         let reach = (sigmas * sigma).ceil() as isize;
         let heights: Vec<f32> = (-reach..=reach).map(|offset| gaussian((offset * offset) as f32, sigma)).collect();
         let total: f32 = heights.iter().sum();
@@ -44,7 +44,7 @@ impl Blur {
     }
 
     /// The lightest blur: 1, 2, 1.
-    pub fn binomial() -> Blur {
+    pub(crate) fn binomial() -> Blur {
         Blur(vec![0.25, 0.5, 0.25])
     }
 
@@ -58,31 +58,31 @@ impl Blur {
 }
 
 /// A Gaussian that peaks at 1. It uses `libm`, because the platform's exponential may round differently.
-pub fn gaussian(distance_squared: f32, sigma: f32) -> f32 {
+pub(crate) fn gaussian(distance_squared: f32, sigma: f32) -> f32 {
     libm::expf(-distance_squared / (2.0 * sigma * sigma))
 }
 
 impl Plane {
     /// Blurs down and then across.
-    pub fn blurred(&self, blur: &Blur, border: Border) -> Plane {
+    pub(crate) fn blurred(&self, blur: &Blur, border: Border) -> Plane {
         self.blurred_down(blur, border).blurred_across(blur, border)
     }
 
-    pub fn blurred_across(&self, blur: &Blur, border: Border) -> Plane {
+    pub(crate) fn blurred_across(&self, blur: &Blur, border: Border) -> Plane {
         blur.along((1, 0), self, border)
     }
 
-    pub fn blurred_down(&self, blur: &Blur, border: Border) -> Plane {
+    pub(crate) fn blurred_down(&self, blur: &Blur, border: Border) -> Plane {
         blur.along((0, 1), self, border)
     }
 
     /// A copy for filters that look up to `reach` pixels each way.
-    pub fn padded(&self, reach: usize, border: Border) -> Padded {
+    pub(crate) fn padded(&self, reach: usize, border: Border) -> Padded {
         Padded::new(self, (reach, reach), border)
     }
 
     /// Adds `source`, which is of this size without its border, filtered by `taps`.
-    pub fn add_filtered(&mut self, source: &Padded, taps: &[Tap]) {
+    pub(crate) fn add_filtered(&mut self, source: &Padded, taps: &[Tap]) {
         assert_eq!((self.width(), self.height()), source.size, "a filter keeps the size");
         let taps = source.offsets(taps);
         dispatch!(simd::level(), simd => accumulate(simd, self, source, &taps));
@@ -90,7 +90,7 @@ impl Plane {
 }
 
 /// A plane inside a border, so that filters need no edge cases.
-pub struct Padded {
+pub(crate) struct Padded {
     /// Row after row, and then room for a run that starts at the very end.
     values: Vec<f32>,
     /// Without the border.
@@ -121,16 +121,16 @@ impl Padded {
     }
 
     /// How far apart the rows of a [`Padded::window`] lie.
-    pub fn stride(&self) -> usize {
+    pub(crate) fn stride(&self) -> usize {
         self.size.0 + 2 * self.reach.0
     }
 
     /// The values from the top left corner of the square that reaches round a pixel.
-    pub fn window(&self, x: usize, y: usize) -> &[f32] {
+    pub(crate) fn window(&self, x: usize, y: usize) -> &[f32] {
         &self.values[y * self.stride() + x..]
     }
 
-    pub fn filtered(&self, taps: &[Tap]) -> Plane {
+    pub(crate) fn filtered(&self, taps: &[Tap]) -> Plane {
         let mut result = Plane::zeros(self.size.0, self.size.1);
         result.add_filtered(self, taps);
         result

@@ -22,7 +22,7 @@ const SIGNATURES: [(usize, &[u8], &str); 17] = [
 ];
 
 /// The format of a file that begins with `start`.
-pub fn name(start: &[u8]) -> Option<&'static str> {
+pub(super) fn name(start: &[u8]) -> Option<&'static str> {
     let fits = |offset: usize, signature| start.get(offset..).is_some_and(|rest| rest.starts_with(signature));
     SIGNATURES.iter().find(|&&(offset, signature, _)| fits(offset, signature)).map(|&(.., name)| name)
 }

@@ -14,7 +14,7 @@ use zune_jpeg::{JpegDecoder, JpegScale};
 
 use super::{Detail, Picture, Stored, check_size, damaged};
 
-pub fn decode(data: impl BufRead + Seek, detail: Detail) -> Result<Stored> {
+pub(crate) fn decode(data: impl BufRead + Seek, detail: Detail) -> Result<Stored> {
     // Many cameras leave stray bytes between headers, which do no harm. Only the pixels are read strictly.
     let lenient = DecoderOptions::default()
         .set_strict_mode(false)

@@ -16,10 +16,11 @@ use glam::{UVec2, Vec2};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
-pub use filter::{Blur, Border, Tap, gaussian};
-pub use plane::Plane;
-pub use sample::{colour_at, luma_at};
-pub use shrink::Detail;
+pub(crate) use filter::{Blur, Border, Tap, gaussian};
+pub(crate) use plane::Plane;
+pub use sample::colour_at;
+pub(crate) use sample::luma_at;
+pub(crate) use shrink::Detail;
 
 /// An upright picture or camera frame.
 pub type Picture = image::RgbImage;
@@ -48,7 +49,7 @@ impl Reduced {
 
 /// Pixels in the order that a file stores them.
 pub(crate) struct Stored {
-    pub picture: Picture,
+    pub(crate) picture: Picture,
     full_size: UVec2,
     orientation: Orientation,
 }

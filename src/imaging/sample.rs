@@ -19,7 +19,7 @@ pub fn colour_at(picture: &Picture, at: Vec2) -> Vec3A {
 
 /// As [`colour_at`], for `(R + 2G + B) / 4`. All three count, so detail survives in blue when red and green are clipped.
 #[inline]
-pub fn luma_at(picture: &Picture, at: Vec2) -> f32 {
+pub(crate) fn luma_at(picture: &Picture, at: Vec2) -> f32 {
     let split = |at: f32, side: u32| {
         let at = (at - 0.5).max(0.0);
         let pixel = (at as u32 as usize).min(side as usize - 1);
@@ -49,7 +49,7 @@ where
 impl Plane {
     /// The value at a point between the first pixel, at (0, 0), and the last.
     #[inline]
-    pub fn sample(&self, point: Vec2) -> f32 {
+    pub(crate) fn sample(&self, point: Vec2) -> f32 {
         let (rows, part) = self.neighbours(point);
         let [top, bottom] = rows.map(|[left, right]| left + (right - left) * part.x);
         top + (bottom - top) * part.y
@@ -57,7 +57,7 @@ impl Plane {
 
     /// The four pixels round a point, row by row, and how far the point lies from the first.
     #[inline]
-    pub fn neighbours(&self, point: Vec2) -> ([[f32; 2]; 2], Vec2) {
+    pub(crate) fn neighbours(&self, point: Vec2) -> ([[f32; 2]; 2], Vec2) {
         let (pixel, width) = (point.as_ivec2(), self.width());
         let rest = &self.values()[pixel.y as usize * width + pixel.x as usize..];
         let rows = match rest.get(..width + 2) {

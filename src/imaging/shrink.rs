@@ -9,7 +9,7 @@ const ENOUGH_LONG_SIDE_PIXELS: u32 = 1600;
 
 /// How much of a picture's resolution to keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
+pub(crate) enum Detail {
     Full,
     /// As much as a hand needs.
     Enough,
@@ -24,7 +24,7 @@ impl Detail {
 }
 
 /// Averages blocks of `divisor` pixels a side. `imageops::thumbnail` does the same, at the cost of decoding a PNG.
-pub fn by(divisor: u32, picture: Picture) -> Picture {
+pub(super) fn by(divisor: u32, picture: Picture) -> Picture {
     if divisor == 1 {
         return picture;
     }

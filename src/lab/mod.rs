@@ -1,13 +1,13 @@
 //! Measurement: accuracy, speed, protection, and the paper's baseline.
 
-pub mod audit;
+mod audit;
 pub mod bench;
-pub mod commands;
+pub(crate) mod commands;
 pub mod dataset;
 pub mod desk_bench;
 pub mod fingers;
-pub mod fit;
-pub mod hands;
-pub mod page;
+mod fit;
+mod hands;
+mod page;
 pub mod paper;
 pub mod stats;

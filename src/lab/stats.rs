@@ -7,8 +7,8 @@ use serde::Serialize;
 /// How often something happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rate {
-    pub count: usize,
-    pub of: usize,
+    pub(super) count: usize,
+    pub(super) of: usize,
 }
 
 impl Rate {
@@ -17,7 +17,7 @@ impl Rate {
     }
 
     /// The exact (Clopper-Pearson) 95% interval. It takes trials as independent, so it is narrow for repeated hands.
-    pub fn bounds(self) -> (f64, f64) {
+    pub(super) fn bounds(self) -> (f64, f64) {
         let low = if self.count == 0 { 0.0 } else { self.chance_where(self.count - 1, 0.975) };
         let high = if self.count == self.of { 1.0 } else { self.chance_where(self.count, 0.025) };
         (low, high)
@@ -75,7 +75,7 @@ impl Serialize for Rate {
 }
 
 /// A fraction as a percentage, or a dash if it is not a number.
-pub fn percent(fraction: f64) -> String {
+pub(super) fn percent(fraction: f64) -> String {
     let digits = if fraction > 0.0 && fraction < 1e-4 { 4 } else { 2 };
     if fraction.is_nan() { "-".into() } else { format!("{:.digits$}%", 100.0 * fraction) }
 }
@@ -95,32 +95,26 @@ impl Scores {
     }
 
     /// In rising order.
-    pub fn genuine(&self) -> &[f32] {
+    pub(super) fn genuine(&self) -> &[f32] {
         &self.genuine
     }
 
     /// In rising order.
-    pub fn impostor(&self) -> &[f32] {
+    pub(super) fn impostor(&self) -> &[f32] {
         &self.impostor
     }
 
-    pub fn missed_at(&self, threshold: f32) -> Rate {
+    pub(super) fn missed_at(&self, threshold: f32) -> Rate {
         Rate { count: self.genuine.partition_point(|&score| score < threshold), of: self.genuine.len() }
     }
 
-    pub fn admitted_at(&self, threshold: f32) -> Rate {
+    pub(super) fn admitted_at(&self, threshold: f32) -> Rate {
         let of = self.impostor.len();
         Rate { count: of - self.impostor.partition_point(|&score| score < threshold), of }
     }
 
-    /// The lowest threshold that admits at most this fraction of the impostors.
-    pub fn threshold_for(&self, false_matches: f64) -> f32 {
-        let allowed = (false_matches * self.impostor.len() as f64) as usize;
-        self.impostor.iter().nth_back(allowed).map_or(f32::NEG_INFINITY, |score| score.next_up())
-    }
-
     /// The corners of the detection error trade-off, as (false matches, misses), from loose to strict.
-    pub fn det(&self) -> Vec<(f64, f64)> {
+    pub(super) fn det(&self) -> Vec<(f64, f64)> {
         let thresholds = self.genuine.iter().flat_map(|&score| [score, score.next_up()]);
         let mut thresholds: Vec<f32> = thresholds.chain([f32::NEG_INFINITY, f32::INFINITY]).collect();
         thresholds.sort_unstable_by(f32::total_cmp);
@@ -150,21 +144,16 @@ impl Scores {
 
 /// Mean and standard deviation of the finite values.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Spread {
-    pub mean: f64,
-    pub deviation: f64,
+pub(super) struct Spread {
+    pub(super) mean: f64,
+    pub(super) deviation: f64,
 }
 
 impl Spread {
-    pub fn of(values: &[f32]) -> Spread {
+    pub(super) fn of(values: &[f32]) -> Spread {
         let count = finite(values).count() as f64;
         let mean = finite(values).sum::<f64>() / count;
         Spread { mean, deviation: (finite(values).map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt() }
-    }
-
-    /// The chance that a normal value with this spread exceeds `value`.
-    pub fn tail(self, value: f64) -> f64 {
-        0.5 * libm::erfc((value - self.mean) / (self.deviation * std::f64::consts::SQRT_2))
     }
 }
 
@@ -174,14 +163,14 @@ fn finite(values: &[f32]) -> impl Iterator<Item = f64> {
 
 /// Equal bins that cover several samples, so that their histograms can be compared.
 #[derive(Clone, Copy, Debug)]
-pub struct Bins {
+pub(super) struct Bins {
     low: f64,
     width: f64,
     count: usize,
 }
 
 impl Bins {
-    pub fn covering(samples: &[&[f32]], count: usize) -> Bins {
+    pub(super) fn covering(samples: &[&[f32]], count: usize) -> Bins {
         let values = || samples.iter().flat_map(|sample| finite(sample));
         let (low, high) = (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
         let count = count.max(1);
@@ -189,12 +178,12 @@ impl Bins {
     }
 
     /// Where bin `number` starts.
-    pub fn edge(self, number: usize) -> f64 {
+    pub(super) fn edge(self, number: usize) -> f64 {
         self.low + number as f64 * self.width
     }
 
     /// The share of `sample` in each bin.
-    pub fn shares(self, sample: &[f32]) -> Vec<f64> {
+    pub(super) fn shares(self, sample: &[f32]) -> Vec<f64> {
         let mut shares = vec![0.0; self.count];
         for value in finite(sample) {
             shares[(((value - self.low) / self.width) as usize).min(self.count - 1)] += 1.0 / sample.len() as f64;
@@ -207,7 +196,7 @@ impl Bins {
 /// 0 if this score cannot tell whether two records are of one person, 1 if it always can.
 ///
 /// Sampling noise alone gives a value above 0; two samples of non-mated scores show how much.
-pub fn d_sys(mated: &[f32], non_mated: &[f32]) -> f64 {
+pub(super) fn d_sys(mated: &[f32], non_mated: &[f32]) -> f64 {
     let bins = Bins::covering(&[mated, non_mated], (mated.len() / 10).min(100));
     let shares = bins.shares(mated).into_iter().zip(bins.shares(non_mated));
     shares.filter(|(mated, other)| mated > other).map(|(mated, other)| mated * (mated - other) / (mated + other)).sum()
@@ -235,8 +224,7 @@ mod tests {
         let scores = Scores::new(normals(0, 2.0), normals(1, 0.0));
         assert!((scores.eer() - 0.1587).abs() < 0.005);
         assert!((scores.d_prime() - 2.0).abs() < 0.03);
-        assert_eq!(scores.admitted_at(scores.threshold_for(0.001)).count, 50);
-        assert!((Spread::of(scores.impostor()).tail(2.0) - 0.0228).abs() < 0.002);
+        assert!((scores.admitted_at(2.0).fraction() - 0.0228).abs() < 0.002);
     }
 
     #[test]

@@ -11,8 +11,8 @@ const PIXELS: f32 = 76_800.0;
 /// At most this many rows of each block are averaged.
 const MOST_ROWS: usize = 4;
 
-pub struct Downscaled {
-    pub picture: Picture,
+pub(super) struct Downscaled {
+    pub(super) picture: Picture,
     /// Pixels of the whole picture to one of these.
     factor: f32,
     /// Where its corner lies in the whole picture.
@@ -20,13 +20,13 @@ pub struct Downscaled {
 }
 
 impl Downscaled {
-    pub fn of(whole: &Picture) -> Downscaled {
+    pub(super) fn of(whole: &Picture) -> Downscaled {
         let factor = (whole.width() as f32 * whole.height() as f32 / PIXELS).sqrt() + 0.3;
         Downscaled::part(whole, UVec2::ZERO, whole.dimensions().into(), factor as u32)
     }
 
     /// What lies within `reach` of `centre`, and at least one pixel. `whole` must not be empty.
-    pub fn around(whole: &Picture, centre: Vec2, reach: f32, factor: u32) -> Downscaled {
+    pub(super) fn around(whole: &Picture, centre: Vec2, reach: f32, factor: u32) -> Downscaled {
         let size = UVec2::from(whole.dimensions());
         let low = (centre - reach).as_uvec2().min(size - 1);
         Downscaled::part(whole, low, (centre + reach).as_uvec2().clamp(low + 1, size) - low, factor)
@@ -55,11 +55,11 @@ impl Downscaled {
         Downscaled { picture, factor: factor as f32, origin: corner.as_vec2() }
     }
 
-    pub fn in_whole(&self, point: Vec2) -> Vec2 {
+    pub(super) fn in_whole(&self, point: Vec2) -> Vec2 {
         self.origin + point * self.factor
     }
 
-    pub fn in_downscaled(&self, point: Vec2) -> Vec2 {
+    pub(super) fn in_downscaled(&self, point: Vec2) -> Vec2 {
         (point - self.origin) / self.factor
     }
 }

@@ -57,7 +57,7 @@ impl Finder {
         Finder { networks, fitted }
     }
 
-    pub fn has_landmarks(&self) -> bool {
+    pub(crate) fn has_landmarks(&self) -> bool {
         self.networks.is_some()
     }
 

@@ -14,10 +14,10 @@ const LEAST_MEASURES: usize = 12;
 
 /// Logarithms of lengths in palm sides, so free of distance: for each digit four widths, length and perimeter, then
 /// five distances within the palm. `None` where a part is hidden.
-pub struct Measures(pub [Option<f32>; GEOMETRY_MEASURES]);
+pub(super) struct Measures(pub [Option<f32>; GEOMETRY_MEASURES]);
 
 impl Measures {
-    pub fn of(tracing: &Tracing, hand: &Hand) -> Measures {
+    pub(super) fn of(tracing: &Tracing, hand: &Hand) -> Measures {
         let mut lengths = [None; GEOMETRY_MEASURES];
         let (digits, palm) = lengths.split_at_mut(30);
         for (digit, out) in digits.as_chunks_mut::<6>().0.iter_mut().enumerate() {
@@ -44,21 +44,21 @@ impl Measures {
 
 /// How the measures are spread over all hands.
 #[derive(Clone)]
-pub struct Population {
-    pub mean: DVector<f32>,
-    pub covariance: DMatrix<f32>,
+pub(super) struct Population {
+    pub(super) mean: DVector<f32>,
+    pub(super) covariance: DMatrix<f32>,
     /// From centred measures to a [`Geometry`].
-    pub transform: DMatrix<f32>,
+    pub(super) transform: DMatrix<f32>,
 }
 
 impl Population {
-    pub fn geometry(&self, measures: &Measures) -> Option<Geometry> {
+    pub(super) fn geometry(&self, measures: &Measures) -> Option<Geometry> {
         let values = &self.transform * self.centred(measures)?;
         Some(Geometry(std::array::from_fn(|index| values[index])))
     }
 
     /// The measures less their means. A missing one takes the value that the others make most likely.
-    pub fn centred(&self, measures: &Measures) -> Option<DVector<f32>> {
+    pub(super) fn centred(&self, measures: &Measures) -> Option<DVector<f32>> {
         let believable = |index: usize| {
             let centred = measures.0[index]? - self.mean[index];
             (centred.abs() < BELIEVABLE * self.covariance[(index, index)].sqrt()).then_some((index, centred))

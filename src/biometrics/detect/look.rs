@@ -23,32 +23,32 @@ const FURTHEST_FROM_LANDMARKS: f32 = 0.3;
 const HANDEDNESS_WEIGHT: f32 = 1.5;
 
 /// How a hand was found, which is the quickest way to find it again.
-pub enum Clue {
+pub(super) enum Clue {
     Landmarks(Box<Landmarks>),
     Outline(Threshold),
 }
 
-pub struct Found {
-    pub sighting: Sighting,
-    pub clue: Option<Clue>,
+pub(super) struct Found {
+    pub(super) sighting: Sighting,
+    pub(super) clue: Option<Clue>,
 }
 
 impl Found {
-    pub fn nothing(hint: Hint) -> Found {
+    pub(super) fn nothing(hint: Hint) -> Found {
         Found { sighting: Sighting { hint: Some(hint), ..Sighting::default() }, clue: None }
     }
 
-    pub fn is_usable(&self) -> bool {
+    pub(super) fn is_usable(&self) -> bool {
         self.sighting.hint.is_none()
     }
 
     /// Whether this is a palm held open, however poor its picture.
-    pub fn is_offered(&self) -> bool {
+    pub(super) fn is_offered(&self) -> bool {
         self.sighting.hand.is_some() && !matches!(self.sighting.hint, Some(Hint::SpreadFingers | Hint::ShowPalm))
     }
 
     /// The more usable of two, and `self` among equals.
-    pub fn or(self, other: Found) -> Found {
+    pub(super) fn or(self, other: Found) -> Found {
         let merit = |found: &Found| {
             (
                 found.is_offered(),
@@ -61,13 +61,13 @@ impl Found {
     }
 }
 
-pub struct Look<'a> {
-    pub picture: &'a Picture,
-    pub fitted: &'a Fitted,
+pub(super) struct Look<'a> {
+    pub(super) picture: &'a Picture,
+    pub(super) fitted: &'a Fitted,
 }
 
 impl Look<'_> {
-    pub fn by_landmarks(&self, landmarks: Landmarks) -> Found {
+    pub(super) fn by_landmarks(&self, landmarks: Landmarks) -> Found {
         let rough = Pose::of(&landmarks);
         let mut settled = self.settle(&rough.palm, LANDMARK_PULL);
         if rough.palm.move_to(&settled.palm).length() > FURTHEST_FROM_LANDMARKS {
@@ -80,7 +80,7 @@ impl Look<'_> {
     }
 
     /// The first reading that is surely a hand, or else the likeliest.
-    pub fn by_outline(&self, readings: impl Iterator<Item = Outlined>) -> Option<Found> {
+    pub(super) fn by_outline(&self, readings: impl Iterator<Item = Outlined>) -> Option<Found> {
         let mut best: Option<(Outlined, Settled)> = None;
         for outlined in readings {
             let settled = self.settle(&outlined.pose.palm, OUTLINE_PULL);
@@ -97,7 +97,7 @@ impl Look<'_> {
     }
 
     /// A palm alone, if one of the guesses at it settles on something that is surely a hand.
-    pub fn by_blob(&self, search: &Search) -> Option<Found> {
+    pub(super) fn by_blob(&self, search: &Search) -> Option<Found> {
         let blobs = search.blobs();
         let settled = blobs.iter().filter(|palms| !palms.is_empty()).flat_map(|palms| {
             let surroundings = Surroundings::of(self.picture, &palms[0]);

@@ -5,7 +5,7 @@
 
 mod downscaled;
 mod finder;
-pub mod fit;
+pub(crate) mod fit;
 mod fitted;
 mod geometry;
 pub mod landmarks;

@@ -14,7 +14,7 @@ pub struct Sighting {
     /// Why the picture cannot be used. Always present when there is no hand.
     pub hint: Option<Hint>,
     /// What would make a poor template of a picture that will do for a check-in.
-    pub flaw: Option<Hint>,
+    pub(crate) flaw: Option<Hint>,
 }
 
 impl Sighting {
@@ -144,7 +144,7 @@ pub enum Hint {
 }
 
 impl Hint {
-    pub fn words(self) -> &'static str {
+    pub(crate) fn words(self) -> &'static str {
         self.into()
     }
 }

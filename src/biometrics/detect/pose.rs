@@ -15,33 +15,33 @@ const BEYOND_TIP: f32 = 0.3;
 const BASE_ON_BONE: f32 = 0.45;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Pose {
-    pub palm: Region,
-    pub thumb: Option<Digit>,
+pub(super) struct Pose {
+    pub(super) palm: Region,
+    pub(super) thumb: Option<Digit>,
     /// Index to little finger, unless they could not be told apart.
-    pub fingers: Option<[Digit; 4]>,
+    pub(super) fingers: Option<[Digit; 4]>,
 }
 
 /// The axis of a finger or thumb.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Digit {
-    pub base: Vec2,
-    pub tip: Vec2,
+pub(super) struct Digit {
+    pub(super) base: Vec2,
+    pub(super) tip: Vec2,
 }
 
 impl Digit {
-    pub fn length(&self) -> f32 {
+    pub(super) fn length(&self) -> f32 {
         self.base.distance(self.tip)
     }
 
     /// The direction in which it points.
-    pub fn axis(&self) -> Vec2 {
+    pub(super) fn axis(&self) -> Vec2 {
         (self.tip - self.base).normalize_or(Vec2::NEG_Y)
     }
 }
 
 impl Pose {
-    pub fn of(landmarks: &Landmarks) -> Pose {
+    pub(super) fn of(landmarks: &Landmarks) -> Pose {
         let points = &landmarks.points;
         let knuckles = (points[5] + points[9] + points[13] + points[17]) / 4.0;
         let along = points[0] - knuckles;
@@ -58,7 +58,7 @@ impl Pose {
     }
 
     /// The same pose in another picture's pixels.
-    pub fn map(&self, place: impl Fn(Vec2) -> Vec2) -> Pose {
+    pub(super) fn map(&self, place: impl Fn(Vec2) -> Vec2) -> Pose {
         let digit = |digit: Digit| Digit { base: place(digit.base), tip: place(digit.tip) };
         Pose {
             palm: self.palm.map(&place),

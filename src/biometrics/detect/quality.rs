@@ -19,26 +19,26 @@ const FINGERTIPS: (f32, f32) = (-0.3, -1.7);
 const DARK_SCENE: u8 = 24;
 
 /// What a picture must reach.
-pub struct Limits {
+pub(super) struct Limits {
     /// Straight fingers.
-    pub fingers: usize,
+    fingers: usize,
     /// Whether the fingers must be told apart.
-    pub needs_fingers: bool,
+    needs_fingers: bool,
     /// The share of the palm square that is in the picture.
-    pub in_view: f32,
+    in_view: f32,
     /// The palm square's side, in pixels.
-    pub size: f32,
+    size: f32,
     /// The mean level of the palm's brightest channel.
-    pub light: f32,
+    light: f32,
     /// The share of the palm that is clipped in every channel.
-    pub clipped: f32,
+    clipped: f32,
     /// The width of the fingers' edges, in palm sides.
-    pub blur: f32,
-    pub palmness: f32,
+    blur: f32,
+    palmness: f32,
 }
 
 /// Only what leaves no chance: the matcher is the better judge of the rest.
-pub const CHECK_IN: Limits = Limits {
+pub(super) const CHECK_IN: Limits = Limits {
     fingers: 2,
     needs_fingers: false,
     in_view: 0.5,
@@ -49,7 +49,7 @@ pub const CHECK_IN: Limits = Limits {
     palmness: -0.5,
 };
 /// Stricter, yet met by every picture of the labelled sets.
-pub const ENROLMENT: Limits = Limits {
+pub(super) const ENROLMENT: Limits = Limits {
     fingers: 3,
     needs_fingers: true,
     in_view: 0.6,
@@ -62,7 +62,7 @@ pub const ENROLMENT: Limits = Limits {
 
 /// The measured counterpart of [`Limits`].
 #[derive(Debug)]
-pub struct Quality {
+pub(super) struct Quality {
     /// `None` if they could not be told apart.
     fingers: Option<usize>,
     has_room_for_fingers: bool,
@@ -75,7 +75,7 @@ pub struct Quality {
 }
 
 impl Quality {
-    pub fn of(picture: &Picture, pose: &Pose, tracing: &Tracing, palmness: f32) -> Quality {
+    pub(super) fn of(picture: &Picture, pose: &Pose, tracing: &Tracing, palmness: f32) -> Quality {
         let place = |index: usize| (index as f32 + 0.5) / GRID as f32 - 0.5;
         let points = (0..GRID * GRID).map(|index| tracing.palm.at(place(index % GRID), place(index / GRID)));
         let colours: Vec<_> =
@@ -94,7 +94,7 @@ impl Quality {
     }
 
     /// The first thing to put right.
-    pub fn hint(&self, limits: &Limits) -> Option<Hint> {
+    pub(super) fn hint(&self, limits: &Limits) -> Option<Hint> {
         let lacks_fingers = self.fingers.map_or(limits.needs_fingers, |count| count < limits.fingers);
         let faults = [
             (self.in_view < limits.in_view, Hint::MoveBack),
@@ -120,7 +120,7 @@ fn edge_width(tracing: &Tracing) -> f32 {
 }
 
 /// Why no hand is seen: the light, or just that there is none.
-pub fn of_empty_scene(picture: &Picture) -> Hint {
+pub(super) fn of_empty_scene(picture: &Picture) -> Hint {
     let pixels = picture.as_chunks::<3>().0;
     let nearly_all =
         |is: fn(&u8) -> bool| pixels.iter().filter(|pixel| !pixel.iter().all(is)).count() * 100 < pixels.len();

@@ -18,10 +18,10 @@ const FLICKER_DIVISOR: u32 = 16;
 const MOST_STILL_CELLS: usize = 2;
 
 /// The brightness of a frame on a coarse grid.
-pub struct Thumbnail(Vec<u32>);
+pub(super) struct Thumbnail(Vec<u32>);
 
 impl Thumbnail {
-    pub fn of(frame: &Picture) -> Thumbnail {
+    pub(super) fn of(frame: &Picture) -> Thumbnail {
         let read = |cell: u32, read: u32| {
             let x = u64::from(cell % COLUMNS * READS + read % READS) * u64::from(frame.width())
                 / u64::from(COLUMNS * READS);
@@ -33,7 +33,7 @@ impl Thumbnail {
         Thumbnail((0..COLUMNS * ROWS).map(mean).collect())
     }
 
-    pub fn is_like(&self, other: &Thumbnail) -> bool {
+    pub(super) fn is_like(&self, other: &Thumbnail) -> bool {
         let changed =
             self.0.iter().zip(&other.0).filter(|&(&a, &b)| a.abs_diff(b) > CHANGE + a.min(b) / FLICKER_DIVISOR);
         changed.count() <= MOST_STILL_CELLS

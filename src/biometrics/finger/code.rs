@@ -11,15 +11,15 @@ use crate::crypto::giom::{Projection, Shape, equal_indices_each};
 #[derive(Clone, Copy)]
 pub struct Setting {
     pub layout: Layout,
-    pub m: usize,
-    pub q: usize,
-    pub pairs: Pairs,
+    pub(crate) m: usize,
+    pub(crate) q: usize,
+    pub(crate) pairs: Pairs,
     projection: fn(&[u8; 32], Shape) -> Projection,
 }
 
 impl Setting {
     /// The gIoM paper's, for measuring.
-    pub const PAPER: Setting =
+    pub(crate) const PAPER: Setting =
         Setting { layout: Layout::PAPER, m: 700, q: 100, pairs: Pairs::PAPER, projection: Projection::gaussian };
 
     /// What is stored. It never settles for four pairs, which two small prints of impostors find too easily.
@@ -49,8 +49,8 @@ impl Setting {
 
 /// A setting under one key.
 pub struct Hasher {
-    pub setting: Setting,
-    pub projection: Projection,
+    pub(crate) setting: Setting,
+    pub(crate) projection: Projection,
 }
 
 impl Hasher {

@@ -83,7 +83,7 @@ impl Layout {
 
     /// Chosen on set B of FVC2002 and FVC2004, where accuracy changes little with any one of them.
     /// Stored codes depend on these: a change needs a new record format.
-    pub const CENTRED: Layout = Layout {
+    pub(super) const CENTRED: Layout = Layout {
         radius_px: 80.0,
         cells_across: 12,
         sigma_px: 6.0,
@@ -189,7 +189,7 @@ impl Cylinders {
         &self.cells
     }
 
-    pub fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.angles.len()
     }
 

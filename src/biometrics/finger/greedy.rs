@@ -7,13 +7,13 @@ const PAIRS_SIGMOID: (f32, f32) = (20.0, 0.4);
 
 /// The bounds on n_p, the number of cylinder pairs that make a score. Larger prints must show more.
 #[derive(Clone, Copy, Debug)]
-pub struct Pairs {
-    pub least: usize,
-    pub most: usize,
+pub(crate) struct Pairs {
+    pub(super) least: usize,
+    pub(super) most: usize,
 }
 
 impl Pairs {
-    pub const PAPER: Pairs = Pairs { least: 4, most: 12 };
+    pub(super) const PAPER: Pairs = Pairs { least: 4, most: 12 };
 
     /// Equation 7 of the gIoM paper, for the smaller print's number of cylinders.
     fn needed(self, cylinders: usize) -> usize {
@@ -24,7 +24,7 @@ impl Pairs {
 
 /// The mean of the n_p best pairs, each cylinder used once. A pair that is lacking counts as zero.
 /// `table` has a row for each cylinder of one print, and `columns` values in a row.
-pub fn similarity<T: Copy + Into<f32>>(table: &[T], columns: usize, pairs: Pairs) -> f32 {
+pub(crate) fn similarity<T: Copy + Into<f32>>(table: &[T], columns: usize, pairs: Pairs) -> f32 {
     if table.is_empty() {
         return 0.0;
     }

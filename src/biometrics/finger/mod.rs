@@ -3,12 +3,14 @@
 mod code;
 mod cylinder;
 mod extract;
-pub mod greedy;
+pub(crate) mod greedy;
 pub mod input;
 mod print;
 mod template;
 
-pub use code::{Codes, Hasher, Setting};
-pub use cylinder::{Cylinders, Layout};
-pub use print::{Minutia, Print, STANDARD_DPI, wrap};
+pub use code::Setting;
+pub(crate) use code::{Codes, Hasher};
+pub use cylinder::Layout;
+pub(crate) use print::STANDARD_DPI;
+pub use print::{Minutia, Print, wrap};
 pub use template::{FingerTemplate, is_usable, threshold};

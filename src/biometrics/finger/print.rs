@@ -6,7 +6,7 @@ use glam::Vec2;
 use zeroize::Zeroize;
 
 /// Every length in pixels in this module is at this resolution.
-pub const STANDARD_DPI: u32 = 500;
+pub(crate) const STANDARD_DPI: u32 = 500;
 /// A whole rolled finger has about this many. It bounds the work that one file can cause.
 const MAX_MINUTIAE: usize = 150;
 /// As a share of a file's best quality. Below it NBIS lists the edge of the print, where all fingers look alike.
@@ -26,7 +26,7 @@ pub struct Minutia {
 
 impl Minutia {
     /// The unit vector of `angle`, in picture coordinates.
-    pub fn direction(&self) -> Vec2 {
+    pub(super) fn direction(&self) -> Vec2 {
         direction(-self.angle)
     }
 }

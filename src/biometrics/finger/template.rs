@@ -33,14 +33,14 @@ pub struct FingerTemplate {
 
 impl FingerTemplate {
     /// The key; then for each impression, its number of codes as one byte, and the codes of [`Setting::DEFAULT`].
-    pub const FORMAT: u32 = 1;
+    pub(crate) const FORMAT: u32 = 1;
 
     pub fn new<'a>(key: Key, prints: impl IntoIterator<Item = &'a Print>) -> FingerTemplate {
         let hasher = Setting::DEFAULT.keyed(key.expose());
         FingerTemplate { key, impressions: prints.into_iter().map(|print| hasher.hash(print)).collect() }
     }
 
-    pub fn impressions(&self) -> usize {
+    pub(crate) fn impressions(&self) -> usize {
         self.impressions.len()
     }
 
@@ -53,7 +53,7 @@ impl FingerTemplate {
     }
 
     /// How many impressions match none of the others.
-    pub fn loners(&self) -> usize {
+    pub(crate) fn loners(&self) -> usize {
         let all = || self.impressions.iter().enumerate();
         let alike = |a, b| Setting::DEFAULT.similarity(a, b) >= THRESHOLD;
         let is_alone = |&(index, a): &_| all().all(|(other, b)| other == index || !alike(a, b));

@@ -35,7 +35,7 @@ const SAME_PALM_AFTERWARDS: f32 = 0.85;
 
 /// What the frames so far have shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
+pub(crate) enum Progress {
     /// This frame starts a new run: it is the first, follows a gap, or shows another palm.
     Began,
     /// The same palm, which has not moved yet.
@@ -46,7 +46,7 @@ pub enum Progress {
 
 /// Watches one visit. It holds a few small grey copies of the hand, in memory only.
 #[derive(Default)]
-pub struct Liveness {
+pub(crate) struct Liveness {
     /// The different shapes seen lately, oldest first.
     seen: Vec<Seen>,
     last_frame: Duration,
@@ -61,7 +61,7 @@ struct Seen {
 
 impl Liveness {
     /// Takes each frame in which a hand was located. `at` is from any clock that never goes back.
-    pub fn observe(&mut self, frame: &Picture, hand: &Hand, at: Duration) -> Progress {
+    pub(crate) fn observe(&mut self, frame: &Picture, hand: &Hand, at: Duration) -> Progress {
         let shape = Shape::of(frame, hand);
         let unbroken = at.abs_diff(std::mem::replace(&mut self.last_frame, at)) <= LONGEST_GAP;
         let same = if self.has_moved() { SAME_PALM_AFTERWARDS } else { SAME_PALM };

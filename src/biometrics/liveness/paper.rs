@@ -26,7 +26,7 @@ const USUAL_SWELLING: f32 = 0.002;
 const ROBUST_SCALES: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
 
 /// A point of one frame and where it is in another.
-pub struct Pair {
+pub(super) struct Pair {
     from: Vec2,
     to: Vec2,
     /// Out of the finger, for a point on its edge.
@@ -36,22 +36,22 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
+    pub(super) fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
         Pair { from, to, outward, weight: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stiffness {
+pub(super) enum Stiffness {
     Flat,
     Bent,
 }
 
-pub struct Paper(SVector<f64, UNKNOWNS>);
+pub(super) struct Paper(SVector<f64, UNKNOWNS>);
 
 impl Paper {
     /// Least squares, reweighted a few times, with each unknown drawn toward zero by its usual size.
-    pub fn fit(pairs: &[Pair], stiffness: Stiffness) -> Option<Paper> {
+    pub(super) fn fit(pairs: &[Pair], stiffness: Stiffness) -> Option<Paper> {
         let usual = |index: usize| match (index, index % TERMS) {
             (SWELLING, _) => USUAL_SWELLING,
             (PERSPECTIVE.., _) => USUAL_PERSPECTIVE,
@@ -79,17 +79,17 @@ impl Paper {
     }
 
     /// From where the paper would have a point to where it is.
-    pub fn error(&self, pair: &Pair) -> Vec2 {
+    pub(super) fn error(&self, pair: &Pair) -> Vec2 {
         pair.to - self.moves(pair.from) - pair.outward * self.0[SWELLING] as f32
     }
 
     /// As much of the error's length as the match is sure of.
-    pub fn misfit(&self, pair: &Pair) -> f32 {
+    pub(super) fn misfit(&self, pair: &Pair) -> f32 {
         let error = self.error(pair);
         error.dot(pair.weight * error).max(0.0).sqrt()
     }
 
-    pub fn moves(&self, point: Vec2) -> Vec2 {
+    pub(super) fn moves(&self, point: Vec2) -> Vec2 {
         let unknown = |index: usize| self.0[index] as f32;
         let terms = terms(point).into_iter().enumerate();
         let cubic: Vec2 = terms.map(|(nth, term)| Vec2::new(unknown(nth), unknown(TERMS + nth)) * term).sum();

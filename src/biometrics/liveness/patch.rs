@@ -24,7 +24,7 @@ const INDEPENDENT_SAMPLES: f32 = 12.0;
 
 type Samples = [[f32; SIDE]; SIDE];
 
-pub struct Patch {
+pub(super) struct Patch {
     /// Without mean or tilt of brightness, and of length 1.
     pattern: Samples,
     /// How the pattern changes across and along, a sample.
@@ -35,16 +35,16 @@ pub struct Patch {
 
 /// Where a patch was found.
 #[derive(Clone, Copy)]
-pub struct Match {
-    pub centre: Vec2,
+pub(super) struct Match {
+    pub(super) centre: Vec2,
     /// The correlation there, from -1 to 1.
-    pub likeness: f32,
+    pub(super) likeness: f32,
     /// Of the centre, in squared frame pixels.
-    pub covariance: Mat2,
+    pub(super) covariance: Mat2,
 }
 
 impl Patch {
-    pub fn cut(sheet: &Sheet, region: &Region) -> Option<Patch> {
+    pub(super) fn cut(sheet: &Sheet, region: &Region) -> Option<Patch> {
         let wide: [_; SIDE + 2] = sheet.sample(&widened(region, 1))?;
         let pattern = levelled(part(&wide, 1, 1));
         let length = dot(&pattern, &pattern).sqrt();
@@ -61,12 +61,12 @@ impl Patch {
     }
 
     /// The correlation with `region` as it lies.
-    pub fn likeness(&self, sheet: &Sheet, region: &Region) -> Option<f32> {
+    pub(super) fn likeness(&self, sheet: &Sheet, region: &Region) -> Option<f32> {
         Some(self.correlation(&levelled(sheet.sample(region)?)))
     }
 
     /// The best match within [`REACH`] of `guess`.
-    pub fn search(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
+    pub(super) fn search(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
         let Some(wide) = sheet.sample::<{ SIDE + 2 * REACH }>(&widened(guess, REACH)) else {
             return self.refine(sheet, guess);
         };
@@ -81,7 +81,7 @@ impl Patch {
     }
 
     /// The nearest good match to `guess`.
-    pub fn refine(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
+    pub(super) fn refine(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
         let to_frame = Mat2::from_cols(guess.across, guess.along) / SIDE as f32;
         let looseness = (self.structure_tensor + Mat2::IDENTITY * DAMPING).inverse();
         let (mut region, mut likeness) = (*guess, 0.0);

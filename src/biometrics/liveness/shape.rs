@@ -29,7 +29,7 @@ const MOST_SLIDE: f32 = 0.06;
 const WITNESSES: usize = 4;
 
 /// The hand in one frame.
-pub struct Shape {
+pub(super) struct Shape {
     sheet: Sheet,
     spots: Vec<Option<Spot>>,
     patches: Vec<Option<Patch>>,
@@ -54,7 +54,7 @@ impl PatchSearch<'_> {
 }
 
 impl Shape {
-    pub fn of(frame: &Picture, hand: &Hand) -> Shape {
+    pub(super) fn of(frame: &Picture, hand: &Hand) -> Shape {
         let (spots, palm) = (spots::of(hand), hand.palm);
         let sheet = Sheet::around(frame, spots.iter().flatten().map(|spot| spot.region.centre), palm.along.length());
         let patches = spots.iter().map(|spot| Patch::cut(&sheet, &spot.as_ref()?.region)).collect();
@@ -63,7 +63,7 @@ impl Shape {
     }
 
     /// The mean correlation of the two palms, once they are laid over each other.
-    pub fn palm_likeness(&self, other: &Shape) -> f32 {
+    pub(super) fn palm_likeness(&self, other: &Shape) -> f32 {
         let mut searches = self.searches(other, PALM_SPOTS);
         let Some(paper) = other.align(&mut searches, &[Stiffness::Flat]) else { return 0.0 };
         let likeness = |search: &PatchSearch| search.patch.likeness(&other.sheet, &other.expected(search, &paper));
@@ -72,7 +72,7 @@ impl Shape {
     }
 
     /// How far the fingers of `other` are from where any paper would have this shape's, in palm sides.
-    pub fn movement(&self, other: &Shape) -> f32 {
+    pub(super) fn movement(&self, other: &Shape) -> f32 {
         let mut searches = self.searches(other, self.spots.len());
         let Some(paper) = other.align(&mut searches, &[Stiffness::Flat, Stiffness::Bent]) else { return 0.0 };
         let witness = |search: &PatchSearch| {

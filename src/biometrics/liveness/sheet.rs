@@ -10,7 +10,7 @@ use crate::imaging::{Blur, Border, Picture, Plane};
 /// The least number of sheet pixels across the palm square, where the frame has as many.
 const PALM_PIXELS: f32 = 44.0;
 
-pub struct Sheet {
+pub(super) struct Sheet {
     grey: Plane,
     /// The frame's pixel at the top left.
     corner: UVec2,
@@ -20,7 +20,7 @@ pub struct Sheet {
 
 impl Sheet {
     /// Covers `points` and a palm's width round them, as far as the frame does.
-    pub fn around(frame: &Picture, points: impl Iterator<Item = Vec2>, palm_side: f32) -> Sheet {
+    pub(super) fn around(frame: &Picture, points: impl Iterator<Item = Vec2>, palm_side: f32) -> Sheet {
         let (low, high) = points.fold((Vec2::MAX, Vec2::MIN), |(low, high), point| (low.min(point), high.max(point)));
         let corner = (low - palm_side / 2.0).as_uvec2();
         let end = (high + palm_side / 2.0).as_uvec2().min(frame.dimensions().into());
@@ -44,7 +44,7 @@ impl Sheet {
     }
 
     /// `N` by `N` samples spread evenly over `region`, row by row. `None` unless all lie on the sheet.
-    pub fn sample<const N: usize>(&self, region: &Region) -> Option<[[f32; N]; N]> {
+    pub(super) fn sample<const N: usize>(&self, region: &Region) -> Option<[[f32; N]; N]> {
         let on_sheet = |point: Vec2| (point - self.corner.as_vec2()) / self.factor as f32 - 0.5;
         let edge = 0.5 - 0.5 / N as f32;
         let corners = [(-edge, -edge), (edge, -edge), (-edge, edge), (edge, edge)];

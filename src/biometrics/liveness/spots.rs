@@ -19,17 +19,17 @@ const ON_EDGES: [f32; 3] = [-0.25, 0.0, 0.25];
 const ON_THUMB: [f32; 2] = [0.1, 0.35];
 
 /// The list begins with this many spots on the palm.
-pub const PALM_SPOTS: usize = ON_PALM.len() * ON_PALM.len();
+pub(super) const PALM_SPOTS: usize = ON_PALM.len() * ON_PALM.len();
 
 #[derive(Clone, Copy)]
-pub struct Spot {
-    pub region: Region,
+pub(super) struct Spot {
+    pub(super) region: Region,
     /// Out of the finger, along the region's `across` and `along`; zero where there is no edge.
-    pub outward: Vec2,
+    pub(super) outward: Vec2,
 }
 
 /// In frame pixels; `None` on a finger that was not located.
-pub fn of(hand: &Hand) -> Vec<Option<Spot>> {
+pub(super) fn of(hand: &Hand) -> Vec<Option<Spot>> {
     let palm = hand.palm;
     let spot = |centre, toward_wrist, width: f32, outward| {
         let turn = Vec2::from_angle(palm.along.angle_to(toward_wrist));

@@ -4,6 +4,7 @@ pub mod features;
 mod reader;
 pub mod record;
 pub mod search;
-pub mod stages;
+pub(crate) mod stages;
 
-pub use reader::{Purpose, Reader, Reading};
+pub(crate) use reader::Reading;
+pub use reader::{Purpose, Reader};

@@ -23,12 +23,12 @@ pub enum Purpose {
 
 /// What one picture gave.
 pub struct Reading {
-    pub hand: Option<Hand>,
+    pub(crate) hand: Option<Hand>,
     /// The centre of the palm, if one was located.
-    pub palm: Option<Vec2>,
+    pub(crate) palm: Option<Vec2>,
     pub sample: Result<Sample, Hint>,
     /// What to put right if the sample matches nobody: the picture may be at fault, not the hand.
-    pub flaw: Option<Hint>,
+    pub(crate) flaw: Option<Hint>,
 }
 
 /// How pictures are read.
@@ -57,7 +57,7 @@ impl Reader {
     }
 
     /// As [`Reader::read`]. [`Reading::palm`] is given in the file's own pixels, however large it is.
-    pub fn read_file(&self, path: &Path, purpose: Purpose, timings: &mut Timings) -> Result<(Picture, Reading)> {
+    pub(crate) fn read_file(&self, path: &Path, purpose: Purpose, timings: &mut Timings) -> Result<(Picture, Reading)> {
         let reduced = timings.time(Stage::Load, || imaging::load_reduced(path))?;
         let mut reading = self.read(&reduced.picture, purpose, timings);
         reading.palm = reading.palm.map(|centre| reduced.in_original(centre));
@@ -65,14 +65,14 @@ impl Reader {
     }
 
     /// The features in a file, if it shows a usable hand.
-    pub fn sample_file(&self, path: &Path, purpose: Purpose) -> Result<Option<Sample>> {
+    pub(crate) fn sample_file(&self, path: &Path, purpose: Purpose) -> Result<Option<Sample>> {
         Ok(self.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
     }
 }
 
 impl Reading {
     /// The features of a hand that a finder has sighted.
-    pub fn of(picture: &Picture, sighting: Sighting, purpose: Purpose, timings: &mut Timings) -> Reading {
+    pub(crate) fn of(picture: &Picture, sighting: Sighting, purpose: Purpose, timings: &mut Timings) -> Reading {
         let hint = match purpose {
             Purpose::Identify => sighting.hint,
             Purpose::Enrol => sighting.enrolment_hint(),

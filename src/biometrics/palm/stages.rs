@@ -18,7 +18,7 @@ use crate::imaging::{Picture, Plane};
 const ZOOM: u32 = 4;
 
 /// Writes `<name>-<stage>.png` for each stage that the picture reached.
-pub fn save(folder: &Path, name: &str, picture: &Picture, reading: &Reading) -> Result<()> {
+pub(crate) fn save(folder: &Path, name: &str, picture: &Picture, reading: &Reading) -> Result<()> {
     let mut stages =
         vec![("1-hand", reading.hand.as_ref().map_or_else(|| picture.clone(), |hand| marked(picture, hand)))];
     if reading.palm.is_some() {

@@ -5,16 +5,9 @@ use fearless_simd_macros::simd;
 
 use crate::simd;
 
-/// In how many places two codes of one length hold the same index.
-pub fn equal_indices(a: &[u8], b: &[u8]) -> u16 {
-    let mut count = [0];
-    equal_indices_each(a, b, &mut count);
-    count[0]
-}
-
-/// Compares `code` with each of `codes`, which lie end to end, and writes one count for each.
+/// Counts the places in which `code` holds the same index as each of `codes`, which lie end to end.
 /// Fastest when a code's length is a multiple of 64.
-pub fn equal_indices_each(code: &[u8], codes: &[u8], counts: &mut [u16]) {
+pub(crate) fn equal_indices_each(code: &[u8], codes: &[u8], counts: &mut [u16]) {
     assert_eq!(codes.len(), code.len() * counts.len(), "there is one count for each code");
     dispatch!(simd::level(), simd => count_each(simd, code, codes, counts));
 }

@@ -16,7 +16,7 @@ const TILE: usize = 16;
 const BATCH: usize = 8;
 
 #[derive(ZeroizeOnDrop)]
-pub struct Gaussian {
+pub(super) struct Gaussian {
     dimension: usize,
     directions: usize,
     /// Tile after tile; within a tile, one row for each input value.
@@ -24,7 +24,7 @@ pub struct Gaussian {
 }
 
 impl Gaussian {
-    pub fn new(draws: &mut Draws, dimension: usize, directions: usize) -> Gaussian {
+    pub(super) fn new(draws: &mut Draws, dimension: usize, directions: usize) -> Gaussian {
         let mut weights = vec![[0; TILE]; directions.div_ceil(TILE) * dimension];
         for (weight, normal) in weights.as_flattened_mut().iter_mut().zip(draws.normals()) {
             *weight = (normal * STEPS_PER_SIGMA + 0.5f32.copysign(normal)) as i8;
@@ -32,7 +32,7 @@ impl Gaussian {
         Gaussian { dimension, directions, weights }
     }
 
-    pub fn project(&self, vectors: &[f32]) -> Vec<f32> {
+    pub(super) fn project(&self, vectors: &[f32]) -> Vec<f32> {
         dispatch!(simd::level(), simd => multiply(simd, self, vectors))
     }
 }

@@ -13,7 +13,7 @@ const ROUNDS: usize = 3;
 const BATCH: usize = 16;
 
 #[derive(ZeroizeOnDrop)]
-pub struct Hadamard {
+pub(super) struct Hadamard {
     dimension: usize,
     directions: usize,
     /// For each rotation and round, one sign a value.
@@ -21,12 +21,12 @@ pub struct Hadamard {
 }
 
 impl Hadamard {
-    pub fn new(draws: &mut Draws, dimension: usize, directions: usize) -> Hadamard {
+    pub(super) fn new(draws: &mut Draws, dimension: usize, directions: usize) -> Hadamard {
         let signs = draws.signs(directions.next_multiple_of(dimension.next_power_of_two()) * ROUNDS);
         Hadamard { dimension, directions, signs }
     }
 
-    pub fn project(&self, vectors: &[f32]) -> Vec<f32> {
+    pub(super) fn project(&self, vectors: &[f32]) -> Vec<f32> {
         dispatch!(simd::level(), simd => rotate(simd, self, vectors))
     }
 }

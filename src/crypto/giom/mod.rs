@@ -15,23 +15,23 @@ use fearless_simd_macros::simd;
 
 use super::draws::Draws;
 use crate::simd;
-pub use compare::{equal_indices, equal_indices_each};
+pub(crate) use compare::equal_indices_each;
 use gaussian::Gaussian;
 use hadamard::Hadamard;
 
 /// The sizes of a projection, under the paper's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub(crate) struct Shape {
     /// Length of the vectors that are hashed.
-    pub dimension: usize,
+    pub(crate) dimension: usize,
     /// Number of groups, and so of indices in a code.
-    pub m: usize,
+    pub(crate) m: usize,
     /// Directions in a group. Codes of plain bytes need at most 256.
-    pub q: usize,
+    pub(crate) q: usize,
 }
 
 /// The keyed directions.
-pub struct Projection {
+pub(crate) struct Projection {
     shape: Shape,
     directions: Directions,
 }
@@ -43,24 +43,24 @@ enum Directions {
 
 impl Projection {
     /// Independent normal directions, as in the paper. Making and using them costs `dimension * m * q`.
-    pub fn gaussian(seed: &[u8; 32], shape: Shape) -> Projection {
+    pub(crate) fn gaussian(seed: &[u8; 32], shape: Shape) -> Projection {
         let directions = Gaussian::new(&mut Draws::from_seed(seed), shape.dimension, shape.m * shape.q);
         Projection { shape, directions: Directions::Gaussian(directions) }
     }
 
     /// Directions from random rotations that need no matrix. Costs `m * q * log(dimension)`: for long vectors.
-    pub fn hadamard(seed: &[u8; 32], shape: Shape) -> Projection {
+    pub(crate) fn hadamard(seed: &[u8; 32], shape: Shape) -> Projection {
         let directions = Hadamard::new(&mut Draws::from_seed(seed), shape.dimension, shape.m * shape.q);
         Projection { shape, directions: Directions::Hadamard(directions) }
     }
 
-    pub fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Shape {
         self.shape
     }
 
     /// The `m * q` projected values of each vector, group after group. For a unit vector they are standard normal.
     /// `vectors` holds one vector, or several end to end.
-    pub fn project(&self, vectors: &[f32]) -> Vec<f32> {
+    pub(crate) fn project(&self, vectors: &[f32]) -> Vec<f32> {
         assert!(vectors.len().is_multiple_of(self.shape.dimension), "vectors have the projection's dimension");
         match &self.directions {
             Directions::Gaussian(directions) => directions.project(vectors),
@@ -69,14 +69,14 @@ impl Projection {
     }
 
     /// The `m` indices of each vector. `vectors` holds one vector, or several end to end.
-    pub fn hash(&self, vectors: &[f32]) -> Vec<u8> {
+    pub(crate) fn hash(&self, vectors: &[f32]) -> Vec<u8> {
         assert!(self.shape.q <= 256, "an index fits a byte");
         indices_of_max(&self.project(vectors), self.shape.q).into_iter().map(|index| index as u8).collect()
     }
 }
 
 /// The position of the first largest value in each run of `q`.
-pub fn indices_of_max(values: &[f32], q: usize) -> Vec<usize> {
+pub(crate) fn indices_of_max(values: &[f32], q: usize) -> Vec<usize> {
     dispatch!(simd::level(), simd => largest(simd, values, q))
 }
 

@@ -10,6 +10,12 @@ fn vectors(count: usize) -> Vec<f32> {
     Draws::named("vectors", 0).normals().take(count * SHAPE.dimension).collect()
 }
 
+fn equal_indices(a: &[u8], b: &[u8]) -> u16 {
+    let mut count = [0];
+    equal_indices_each(a, b, &mut count);
+    count[0]
+}
+
 #[test]
 fn codes_are_frozen() {
     let digests = KINDS.map(|kind| hex::encode(&Sha256::digest(kind(&[7; 32], SHAPE).hash(&vectors(20)))[..8]));

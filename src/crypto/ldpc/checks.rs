@@ -3,7 +3,7 @@
 
 /// The checks on the 128 information bits, made by progressive edge growth with 62 bits in two checks, 42 in three
 /// and 24 in seven: of six such profiles, the one that decoded most words near the limit.
-pub const OUTER_CHECKS: [&[u8]; 64] = [
+pub(super) const OUTER_CHECKS: [&[u8]; 64] = [
     &[22, 62, 74, 96, 106, 113],
     &[21, 50, 73, 89, 111, 117, 126],
     &[2, 46, 67, 93, 105, 115],
@@ -71,4 +71,4 @@ pub const OUTER_CHECKS: [&[u8]; 64] = [
 ];
 
 /// The information bits that are in seven checks.
-pub const HIGH_DEGREE_BITS: std::ops::Range<usize> = 104..128;
+pub(super) const HIGH_DEGREE_BITS: std::ops::Range<usize> = 104..128;

@@ -8,7 +8,7 @@ use super::{Combined, GROUPS};
 use crate::simd;
 
 /// Words decoded at once.
-pub const LANES: usize = 32;
+pub(super) const LANES: usize = 32;
 /// The most passes over the checks: as many as the hand paper's baseline is given.
 pub const PASSES: usize = 20;
 

@@ -16,12 +16,13 @@ use zeroize::{Zeroize, ZeroizeOnDrop};
 use super::draws::Draws;
 use crate::simd;
 use checks::{HIGH_DEGREE_BITS, OUTER_CHECKS};
-pub use decoder::{LANES, PASSES, decode};
+use decoder::LANES;
+pub use decoder::{PASSES, decode};
 
-pub const GROUPS: usize = 128;
+pub(crate) const GROUPS: usize = 128;
 /// Bit `member * GROUPS + group` is a member of `group`. Member 0 is its information bit.
-pub const MEMBERS: usize = 16;
-pub const BITS: usize = GROUPS * MEMBERS;
+pub(crate) const MEMBERS: usize = 16;
+pub(crate) const BITS: usize = GROUPS * MEMBERS;
 
 /// A soft decision for each bit. Positive favours 0.
 pub type SoftBits = [i8; BITS];
@@ -37,7 +38,7 @@ impl Word {
         word
     }
 
-    pub fn bit(&self, index: usize) -> bool {
+    pub(crate) fn bit(&self, index: usize) -> bool {
         self.0[index % GROUPS] >> (index / GROUPS) & 1 == 1
     }
 
@@ -60,15 +61,15 @@ impl Word {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Syndrome {
     /// For each group, which members differ from the information bit. The lowest bit is that bit's own, and is 0.
-    pub repetition: [u16; GROUPS],
+    pub(crate) repetition: [u16; GROUPS],
     /// One bit for each outer check.
-    pub outer: u64,
+    pub(crate) outer: u64,
 }
 
 /// A probe's soft value for each information bit of one syndrome, and the outer checks that those bits must meet.
 #[derive(Clone)]
 pub struct Combined {
-    pub sums: [i16; GROUPS],
+    pub(crate) sums: [i16; GROUPS],
     outer: u64,
 }
 
@@ -89,12 +90,13 @@ impl Syndrome {
     }
 
     /// The repetition checks, little-endian.
-    pub fn repetition_bytes(&self) -> [u8; 2 * GROUPS] {
+    pub(crate) fn repetition_bytes(&self) -> [u8; 2 * GROUPS] {
         std::array::from_fn(|byte| self.repetition[byte / 2].to_le_bytes()[byte % 2])
     }
 
     /// In the order of [`matrix`].
-    pub fn bits(&self) -> Vec<bool> {
+    #[cfg(test)]
+    fn bits(&self) -> Vec<bool> {
         let repetition = (GROUPS..BITS).map(|index| self.repetition[index % GROUPS] >> (index / GROUPS) & 1 == 1);
         repetition.chain((0..OUTER_CHECKS.len()).map(|check| self.outer >> check & 1 == 1)).collect()
     }
@@ -103,7 +105,7 @@ impl Syndrome {
 impl Combined {
     /// Copies that together hold every guess at the least reliable of the bits that are in most checks (Chase
     /// decoding). The copy that guesses right often decodes when the word itself does not.
-    pub fn guesses(&self) -> Vec<Combined> {
+    pub(crate) fn guesses(&self) -> Vec<Combined> {
         /// Larger than any sum of sixteen values.
         const CERTAIN: i16 = 400;
         let mut doubtful: Vec<usize> = HIGH_DEGREE_BITS.collect();
@@ -120,7 +122,7 @@ impl Combined {
     }
 
     /// The mean square of the sums. It is large when the members of each group agree.
-    pub fn energy(&self) -> f32 {
+    pub(crate) fn energy(&self) -> f32 {
         self.sums.iter().map(|&sum| i32::from(sum) * i32::from(sum)).sum::<i32>() as f32 / GROUPS as f32
     }
 }

@@ -10,13 +10,13 @@ pub struct Matrix {
 
 impl Matrix {
     /// The parity of each check.
-    pub fn syndrome(&self, word: &[bool]) -> Vec<bool> {
+    pub(crate) fn syndrome(&self, word: &[bool]) -> Vec<bool> {
         self.checks.iter().map(|check| check.iter().fold(false, |parity, &bit| parity ^ word[bit])).collect()
     }
 
     /// Looks for the likeliest word with this syndrome, by sum-product passes over one check after another.
     /// A positive log-likelihood ratio favours `false`.
-    pub fn decode(&self, llrs: &[f32], syndrome: &[bool], passes: usize) -> Option<Vec<bool>> {
+    pub(crate) fn decode(&self, llrs: &[f32], syndrome: &[bool], passes: usize) -> Option<Vec<bool>> {
         let mut beliefs = llrs.to_vec();
         let mut messages: Vec<Vec<f32>> = self.checks.iter().map(|check| vec![0.0; check.len()]).collect();
         let mut soft = Vec::new();

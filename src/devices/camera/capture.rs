@@ -19,7 +19,7 @@ const FRAMES_TO_FIRST_PICTURE: usize = 15;
 const QUEUED_FRAMES: usize = 4;
 
 /// Runs until the mailbox is closed. `name` and `mode` are the settings.
-pub fn run(name: &str, mode: Option<Mode>, mailbox: &Mailbox) {
+pub(super) fn run(name: &str, mode: Option<Mode>, mailbox: &Mailbox) {
     let mut has_worked = false;
     while mailbox.is_open() {
         // nokhwa and v4l panic on errors that they do not expect.

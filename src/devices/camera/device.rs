@@ -63,7 +63,7 @@ impl Device {
     }
 
     /// The mode of the last frame taken.
-    pub fn mode(&self) -> Option<Mode> {
+    pub(crate) fn mode(&self) -> Option<Mode> {
         self.mode
     }
 
@@ -114,12 +114,12 @@ impl Mailbox {
         self.slot.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         self.lock().open
     }
 
     /// Fails if the reader has asked for a fresh start.
-    pub fn post(&self, buffer: &[u8], mode: Mode, taken: Instant) -> Result<(), Fault> {
+    pub(super) fn post(&self, buffer: &[u8], mode: Mode, taken: Instant) -> Result<(), Fault> {
         let mut slot = self.lock();
         if std::mem::take(&mut slot.spoiled) {
             return Err(Fault::Damaged);
@@ -131,7 +131,7 @@ impl Mailbox {
     }
 
     /// Stands until the next frame is posted.
-    pub fn report(&self, fault: Fault) {
+    pub(super) fn report(&self, fault: Fault) {
         let mut slot = self.lock();
         (slot.unread, slot.fault) = (None, Some(fault));
     }

@@ -37,7 +37,7 @@ pub enum Fault {
 
 impl Fault {
     /// What to do about it.
-    pub fn advice(&self) -> String {
+    pub(crate) fn advice(&self) -> String {
         match self {
             Fault::NoCamera => "Plug in a USB camera that gives colour pictures.",
             Fault::Missing(_) => "Plug it in, or choose another camera in the settings.",

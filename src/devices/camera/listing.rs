@@ -13,11 +13,11 @@ static OPENING: Mutex<()> = Mutex::new(());
 
 /// A camera that is plugged in.
 #[derive(Clone, Debug)]
-pub struct Listed {
+pub(crate) struct Listed {
     /// What the setting `camera.name` takes.
-    pub name: String,
+    pub(crate) name: String,
     /// Best first, or why they cannot be read now.
-    pub modes: Result<Vec<Mode>, Fault>,
+    pub(crate) modes: Result<Vec<Mode>, Fault>,
 }
 
 /// Something that the system lists as a video device. It may give no pictures.
@@ -29,7 +29,7 @@ pub(super) struct Node {
 }
 
 /// Every camera that gives colour pictures, including those that are busy.
-pub fn list() -> Vec<Listed> {
+pub(crate) fn list() -> Vec<Listed> {
     let probed = nodes().unwrap_or_default().into_iter().map(|node| (node.modes(), node));
     let cameras: Vec<_> = probed.filter(|(modes, _)| *modes != Err(Fault::NoCamera)).collect();
     let name = |node: &Node| {
@@ -78,7 +78,7 @@ impl Node {
 
     /// Whether the setting `camera.name` means this one. Besides names it takes what other programs do: `2`, `/dev/video2`
     /// or a link to that.
-    pub fn answers_to(&self, name: &str) -> bool {
+    pub(super) fn answers_to(&self, name: &str) -> bool {
         let path = format!("/dev/video{}", self.index);
         let spellings = [self.model.clone(), self.full_name(), self.index.to_string()];
         name.is_empty()
@@ -87,11 +87,11 @@ impl Node {
     }
 
     /// nokhwa's own choices of mode are poor, so it is only asked for the list.
-    pub fn modes(&self) -> Result<Vec<Mode>, Fault> {
+    pub(super) fn modes(&self) -> Result<Vec<Mode>, Fault> {
         self.opened(RequestedFormatType::None, |mut camera| Ok(mode::ranked(camera.compatible_camera_formats()?)))
     }
 
-    pub fn stream(&self, mode: Mode) -> Result<Camera, Fault> {
+    pub(super) fn stream(&self, mode: Mode) -> Result<Camera, Fault> {
         self.opened(RequestedFormatType::Exact(mode.0), |mut camera| Ok(camera.open_stream().map(|()| camera)?))
     }
 

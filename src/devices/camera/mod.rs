@@ -16,15 +16,17 @@ use crate::imaging::Picture;
 pub use device::Device;
 pub use fault::Fault;
 pub use files::Files;
-pub use listing::{Listed, list};
-pub use mode::{Mode, SLOWEST_RATE};
-pub use simulation::{Director, Manner, Simulation};
+pub(crate) use listing::{Listed, list};
+pub use mode::Mode;
+pub(crate) use mode::SLOWEST_RATE;
+pub(crate) use simulation::Director;
+pub use simulation::{Manner, Simulation};
 
 /// One picture of the scene.
 #[derive(Clone)]
 pub struct Frame {
     pub picture: Arc<Picture>,
-    pub taken: Instant,
+    pub(crate) taken: Instant,
 }
 
 /// Where frames come from.

@@ -15,7 +15,7 @@ pub(super) const FORMATS: [FrameFormat; 5] =
 /// The size that recognition is measured at. Larger frames only cost time.
 const ENOUGH_SIZE: (u32, u32) = (640, 480);
 /// Frames a second below which a movement is hard to follow, and above which exposures get too short indoors.
-pub const SLOWEST_RATE: u32 = 10;
+pub(crate) const SLOWEST_RATE: u32 = 10;
 const BEST_RATE: u32 = 30;
 /// Pixels a side, beyond any webcam.
 const MAX_SIDE: u32 = 8192;
@@ -26,7 +26,7 @@ pub struct Mode(pub(super) CameraFormat);
 
 impl Mode {
     /// Reads the setting `camera.mode`, which is empty to leave the choice to the program.
-    pub fn from_setting(text: &str) -> Result<Option<Mode>, Fault> {
+    pub(crate) fn from_setting(text: &str) -> Result<Option<Mode>, Fault> {
         let mode = (!text.trim().is_empty()).then(|| text.parse::<Mode>()).transpose();
         mode.map_err(|error| Fault::Mistyped(error.to_string()))
     }

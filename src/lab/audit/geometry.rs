@@ -23,7 +23,7 @@ const ASCENT_STEPS: usize = 200;
 const ASCENT_RATE: f32 = 0.05;
 const RANK: &str = "Mean rank by geometry";
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let measured = subjects.all.iter().filter_map(|subject| Some((subject, subject.enrolment.geometry.as_ref()?)));
     let measured: Vec<_> = measured.collect();
     if measured.iter().all(|(subject, _)| subject.probe_geometry.is_empty()) {

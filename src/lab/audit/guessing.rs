@@ -24,9 +24,9 @@ const MEAN_FIELD_ROUNDS: usize = 30;
 const SIZES: [f32; 3] = [20.0, 40.0, 80.0];
 
 /// A soft value for each information bit. Positive favours 0.
-pub type Guess = DVector<f32>;
+pub(super) type Guess = DVector<f32>;
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let mut outcomes: Vec<(bool, f32)> = Vec::new();
     for fold in 0..FOLDS {
         let (attacked, known): (Vec<_>, Vec<_>) = subjects.all.iter().zip(0..).partition(|(_, at)| at % FOLDS == fold);
@@ -99,7 +99,7 @@ fn share_right(guess: &Guess, word: &Word) -> f32 {
 }
 
 /// Whether the decoder gets from any of `guesses` to the bits that the hash confirms.
-pub fn any_opens(sketch: &Sketch, guesses: &[Guess]) -> bool {
+pub(super) fn any_opens(sketch: &Sketch, guesses: &[Guess]) -> bool {
     let blank = sketch.syndrome.combine(&[0; BITS]);
     let sized = |guess: &Guess, size: f32| {
         let (mut word, gain) = (blank.clone(), size * (GROUPS as f32).sqrt() / guess.norm());
@@ -110,7 +110,7 @@ pub fn any_opens(sketch: &Sketch, guesses: &[Guess]) -> bool {
     any_decodes(sketch, &words)
 }
 
-pub fn any_decodes(sketch: &Sketch, words: &[Combined]) -> bool {
+pub(super) fn any_decodes(sketch: &Sketch, words: &[Combined]) -> bool {
     ldpc::decode(words).into_iter().flatten().any(|information| sketch.open(information).is_some())
 }
 

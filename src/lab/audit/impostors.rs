@@ -18,7 +18,7 @@ const MOST_PAPER_PAIRS: usize = 3000;
 /// As the search's own last round of alignment.
 const CLIMB_STEPS: [f32; 2] = [0.8, 0.5];
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let (all, wanted) = (&subjects.all, subjects.plan.impostor_pairs);
     // Every hand's first probe, then every second one, and so on.
     let most_probes = all.iter().map(|subject| subject.hand.probe.len()).max().unwrap_or_default();

@@ -24,14 +24,14 @@ const FEWEST_MATED: usize = 20;
 const STORED: &str = "Stored records: linking, D_sys";
 
 /// Scores of two records from different sites, when they are of one hand and when they are not.
-pub struct Links {
+pub(super) struct Links {
     mated: Vec<f32>,
     non_mated: Vec<f32>,
 }
 
 impl Links {
     /// `score` takes the number of a hand at the first site, and of one at the second.
-    pub fn of(hands: usize, score: impl Fn(usize, usize) -> f32) -> Links {
+    pub(super) fn of(hands: usize, score: impl Fn(usize, usize) -> f32) -> Links {
         let others = (1..hands).flat_map(|step| (0..hands).map(move |hand| (hand, (hand + step) % hands)));
         Links {
             mated: (0..hands).map(|hand| score(hand, hand)).collect(),
@@ -40,7 +40,7 @@ impl Links {
     }
 
     /// With the value that as many non-mated scores give in place of the mated ones, which is all noise.
-    pub fn figure(&self) -> Figure {
+    pub(super) fn figure(&self) -> Figure {
         if self.mated.len() < FEWEST_MATED {
             return Figure::default();
         }
@@ -52,12 +52,12 @@ impl Links {
         )
     }
 
-    pub fn plot(&self, title: &str, score: &str) -> Plot {
+    pub(super) fn plot(&self, title: &str, score: &str) -> Plot {
         Plot::distributions(title, score, &[("mated", &self.mated), ("impostor", &self.non_mated)])
     }
 }
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let twice = subjects.enrolled_twice();
     if twice.len() < 2 {
         report.row("unlinkability", STORED, Figure::default()).method("It needs probes, as a second enrolment.");

@@ -14,21 +14,21 @@ use anyhow::Result;
 
 use super::dataset::LabelledHand;
 use crate::biometrics::palm::Reader;
-pub use report::{Report, Row};
+use report::Report;
 use subjects::Subjects;
 
 /// How many times [`run`] reports progress.
-pub const STEPS: usize = 8;
+pub(super) const STEPS: usize = 8;
 
-pub struct Plan {
-    pub hands: Vec<LabelledHand>,
-    pub reader: Reader,
+pub(super) struct Plan {
+    pub(super) hands: Vec<LabelledHand>,
+    pub(super) reader: Reader,
     /// The most pairs of a picture and someone else's record to try.
-    pub impostor_pairs: usize,
+    pub(super) impostor_pairs: usize,
 }
 
 /// Calls `step` after each of its [`STEPS`].
-pub fn run(plan: &Plan, step: impl Fn()) -> Result<Report> {
+pub(super) fn run(plan: &Plan, step: impl Fn()) -> Result<Report> {
     let subjects = Subjects::read(plan)?;
     step();
     let mut report = Report::new(subjects.all.len(), plan.hands.len());

@@ -32,7 +32,7 @@ const STRETCHES: [Vec2; 5] =
 /// One way in which two enrolments may be out of line: a point of the first, one of the second, and their overlap.
 type Overlaps = Vec<(usize, usize, f32)>;
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let differs = |subject: &Subject| Sketch::new(&subject.enrolment.template).syndrome != subject.sketch.syndrome;
     let reissued: Rate = subjects.all.iter().map(differs).collect();
     report

@@ -16,7 +16,7 @@ use crate::lab::stats::Spread;
 /// whitening together reach about as far.
 const REACH: i32 = 4;
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let ours: Vec<_> = subjects.all.iter().map(|subject| bits_of(&subject.enrolment.template.palm)).collect();
     let paper: Option<Vec<_>> =
         subjects.paper.as_ref().map(|(_, subjects)| subjects.iter().map(|subject| subject.template.bits()).collect());
@@ -62,20 +62,20 @@ fn agreements(words: &[Vec<bool>]) -> Vec<f32> {
 }
 
 /// The share of equal bits.
-pub fn agreement(a: &[bool], b: &[bool]) -> f32 {
+pub(super) fn agreement(a: &[bool], b: &[bool]) -> f32 {
     a.iter().zip(b).filter(|(a, b)| a == b).count() as f32 / a.len() as f32
 }
 
 /// What a thief can learn from other people's templates. Bits count as +1 and -1.
-pub struct Prior {
-    pub templates: Vec<SoftBits>,
-    pub means: Vec<f32>,
+pub(super) struct Prior {
+    pub(super) templates: Vec<SoftBits>,
+    pub(super) means: Vec<f32>,
     /// Pairs of nearby bits, and their correlation.
-    pub pairs: Vec<(usize, usize, f32)>,
+    pub(super) pairs: Vec<(usize, usize, f32)>,
 }
 
 impl Prior {
-    pub fn learn(templates: Vec<SoftBits>) -> Prior {
+    pub(super) fn learn(templates: Vec<SoftBits>) -> Prior {
         let count = templates.len() as f32;
         let by_bit: Vec<Vec<f32>> =
             (0..BITS).map(|bit| templates.iter().map(|signs| f32::from(signs[bit])).collect()).collect();

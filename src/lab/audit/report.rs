@@ -12,18 +12,18 @@ const HEADER: [&str; 4] = ["Measure", "palmclock", "The paper", "Target"];
 
 /// A figure, as words for the table and as numbers for JSON.
 #[derive(Default)]
-pub struct Figure {
+pub(super) struct Figure {
     words: Option<String>,
     numbers: Value,
 }
 
 impl Figure {
-    pub fn new(words: impl fmt::Display, numbers: impl Serialize) -> Figure {
+    pub(super) fn new(words: impl fmt::Display, numbers: impl Serialize) -> Figure {
         Figure { words: Some(words.to_string()), numbers: serde_json::to_value(numbers).unwrap_or_default() }
     }
 
     /// Of something that prints well as it is.
-    pub fn of(value: impl fmt::Display + Serialize) -> Figure {
+    pub(super) fn of(value: impl fmt::Display + Serialize) -> Figure {
         Figure::new(&value, &value)
     }
 }
@@ -35,7 +35,7 @@ impl Serialize for Figure {
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     measure: &'static str,
     title: &'static str,
     ours: Figure,
@@ -48,18 +48,18 @@ pub struct Row {
 
 impl Row {
     /// The same measure of the paper's scheme, if it could be taken.
-    pub fn paper(&mut self, figure: Option<Figure>) -> &mut Row {
+    pub(super) fn paper(&mut self, figure: Option<Figure>) -> &mut Row {
         self.paper = figure.unwrap_or_default();
         self
     }
 
-    pub fn target(&mut self, target: &'static str, met: bool) -> &mut Row {
+    pub(super) fn target(&mut self, target: &'static str, met: bool) -> &mut Row {
         (self.target, self.met) = (Some(target), Some(met));
         self
     }
 
     /// How it was measured, for the page.
-    pub fn method(&mut self, method: &'static str) {
+    pub(super) fn method(&mut self, method: &'static str) {
         self.method = method;
     }
 
@@ -71,11 +71,11 @@ impl Row {
     }
 }
 
-pub struct Report {
+pub(crate) struct Report {
     /// How many hands could be enrolled, of how many `offered`.
-    pub hands: usize,
-    pub offered: usize,
-    pub rows: Vec<Row>,
+    pub(crate) hands: usize,
+    pub(crate) offered: usize,
+    pub(crate) rows: Vec<Row>,
     plots: Vec<Plot>,
 }
 
@@ -93,7 +93,7 @@ impl Report {
     }
 
     /// `source` says where the hands came from.
-    pub fn page(&self, source: &str) -> Result<Page> {
+    pub(crate) fn page(&self, source: &str) -> Result<Page> {
         let mut page = Page::new("Template protection");
         page.text(format_args!("{} of {} hands could be enrolled, from {source}.", self.hands, self.offered));
         page.text("\"With the key\" means a thief who has both database and site key, and so has unsealed records.");

@@ -21,33 +21,33 @@ const FEWEST_HANDS: usize = 4;
 /// Of one enrolment; the kiosk takes about as many.
 const MOST_PICTURES: usize = 5;
 
-pub struct Subject<'a> {
-    pub hand: &'a LabelledHand,
-    pub enrolment: Enrolment,
-    pub sketch: Sketch,
+pub(super) struct Subject<'a> {
+    pub(super) hand: &'a LabelledHand,
+    pub(super) enrolment: Enrolment,
+    pub(super) sketch: Sketch,
     /// From the probes, as if the person enrolled again or elsewhere.
-    pub second: Option<Enrolment>,
+    pub(super) second: Option<Enrolment>,
     /// Of each probe on which it could be measured.
-    pub probe_geometry: Vec<Geometry>,
+    pub(super) probe_geometry: Vec<Geometry>,
 }
 
 /// One hand under the paper's scheme.
-pub struct PaperSubject {
-    pub template: paper::ThermometerTemplate,
-    pub record: paper::Record,
-    pub probe: paper::ThermometerTemplate,
+pub(super) struct PaperSubject {
+    pub(super) template: paper::ThermometerTemplate,
+    pub(super) record: paper::Record,
+    pub(super) probe: paper::ThermometerTemplate,
 }
 
-pub struct Subjects<'a> {
-    pub plan: &'a Plan,
-    pub all: Vec<Subject<'a>>,
+pub(super) struct Subjects<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) all: Vec<Subject<'a>>,
     /// `None` if too few hands show the four fingers that it needs.
-    pub paper: Option<(Code, Vec<PaperSubject>)>,
+    pub(super) paper: Option<(Code, Vec<PaperSubject>)>,
 }
 
 impl<'a> Subjects<'a> {
     /// Hands that enrolment refuses are left out, as they would be from a store.
-    pub fn read(plan: &'a Plan) -> Result<Subjects<'a>> {
+    pub(super) fn read(plan: &'a Plan) -> Result<Subjects<'a>> {
         let read = |hand: &'a LabelledHand| {
             let ((samples, regions), (probes, probe_regions)) = (see(plan, &hand.enroll)?, see(plan, &hand.probe)?);
             let subject = Enrolment::of(&samples).ok().map(|enrolment| Subject {
@@ -71,12 +71,12 @@ impl<'a> Subjects<'a> {
     }
 
     /// The features of a probe, if it shows a usable hand.
-    pub fn sample(&self, probe: &Path) -> Result<Option<Sample>> {
+    pub(super) fn sample(&self, probe: &Path) -> Result<Option<Sample>> {
         self.plan.reader.sample_file(probe, Purpose::Identify)
     }
 
     /// The hands that were enrolled twice, each with its second enrolment.
-    pub fn enrolled_twice(&self) -> Vec<(&Subject<'a>, &Enrolment)> {
+    pub(super) fn enrolled_twice(&self) -> Vec<(&Subject<'a>, &Enrolment)> {
         self.all.iter().filter_map(|subject| Some((subject, subject.second.as_ref()?))).collect()
     }
 }

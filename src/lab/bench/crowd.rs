@@ -35,13 +35,13 @@ pub struct Source<'a> {
 
 pub struct Probe {
     /// The place of its hand among [`Crowd::subjects`], and in every gallery.
-    pub subject: usize,
-    pub sample: Sample,
+    pub(super) subject: usize,
+    pub(super) sample: Sample,
 }
 
 /// Hands that are searched for, and hands that only lend their statistics.
 pub struct Crowd {
-    pub subjects: Vec<Enrolment>,
+    pub(crate) subjects: Vec<Enrolment>,
     pub probes: Vec<Probe>,
     donor_vectors: Vec<FeatureVector>,
     donor_shapes: Vec<Geometry>,
@@ -127,7 +127,7 @@ impl Crowd {
     }
 
     /// A blend of donors whose weights sum to one and whose squares do too, which keeps their mean and covariance.
-    pub fn made_up(&self, number: usize) -> Enrolment {
+    pub(super) fn made_up(&self, number: usize) -> Enrolment {
         let mut draws = Draws::named("made-up hand", number as u64);
         let swing = ((BLEND - 1) as f32).sqrt();
         let weights: [f32; BLEND] =

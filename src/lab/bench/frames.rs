@@ -18,7 +18,7 @@ const FRAMES: u64 = 12;
 const FIRST_SEED: u64 = 1_000_000;
 
 /// The median over 640x480 frames of drawn hands held in view, each searched for among 1,000, on one core.
-pub fn frames(crowd: &Crowd, finder: &Finder) -> Result<Figure> {
+pub(crate) fn frames(crowd: &Crowd, finder: &Finder) -> Result<Figure> {
     let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut gallery = crowd.gallery(STORED - VISITS as usize);
     let hands: Vec<DrawnHand> = (0..VISITS).map(|visit| DrawnHand::new(FIRST_SEED + visit)).collect();

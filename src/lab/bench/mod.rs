@@ -10,17 +10,19 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-pub use crowd::{Crowd, Probe, Source};
-pub use frames::frames;
-pub use searches::{Pruning, Searches, Times};
-pub use startup::startup;
+use crowd::Probe;
+pub use crowd::{Crowd, Source};
+pub(super) use frames::frames;
+pub(super) use searches::Pruning;
+pub use searches::Searches;
+pub(super) use startup::startup;
 
 /// One measured number.
 #[derive(Clone, Debug, Serialize)]
 pub struct Figure {
-    pub measure: String,
-    pub value: f64,
-    pub unit: &'static str,
+    measure: String,
+    value: f64,
+    unit: &'static str,
 }
 
 impl Figure {

@@ -20,29 +20,29 @@ const IMPOSTORS: usize = 40;
 /// The times of one kind of search, in milliseconds.
 #[derive(Serialize)]
 pub struct Times {
-    pub searches: usize,
+    searches: usize,
     pub median: f64,
     pub p95: f64,
     /// The median of each stage. `features` is the reading of feature vectors.
-    pub stages: BTreeMap<&'static str, f64>,
+    stages: BTreeMap<&'static str, f64>,
 }
 
 /// Search alone, from a sample to a decision.
 #[derive(Serialize)]
 pub struct Searches {
-    pub hands: usize,
+    hands: usize,
     pub known: Times,
     /// The known probes that have geometry, with it withheld.
-    pub known_unordered: Times,
+    known_unordered: Times,
     /// The same probes with their geometry.
-    pub known_ordered: Times,
+    known_ordered: Times,
     /// Probes whose own hand is left out.
     #[serde(rename = "stranger")]
     pub impostor: Times,
     pub missed: Rate,
     /// Matches with another hand, among all these searches.
     pub wrong: usize,
-    pub median_score: f32,
+    median_score: f32,
 }
 
 struct Run {
@@ -122,17 +122,17 @@ impl fmt::Display for Searches {
 
 /// How decisions differ from those of decoding every hand under every warp.
 #[derive(Serialize)]
-pub struct Pruning {
+pub(crate) struct Pruning {
     /// Found by decoding everything, and not by the search.
-    pub lost: Rate,
+    lost: Rate,
     /// Found only by the search, which also aligns between the tried warps.
-    pub gained: Rate,
+    gained: Rate,
     /// How many probes were decoded against every record; the others, only against their own.
-    pub in_full: usize,
+    in_full: usize,
 }
 
 impl Pruning {
-    pub fn of(gallery: &Gallery, probes: &[Probe], in_full: usize) -> Pruning {
+    pub(crate) fn of(gallery: &Gallery, probes: &[Probe], in_full: usize) -> Pruning {
         let in_full = in_full.min(probes.len());
         let compare = |(number, probe): (usize, &Probe)| {
             let full = number * in_full / probes.len() != (number + 1) * in_full / probes.len();

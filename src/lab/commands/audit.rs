@@ -18,7 +18,7 @@ const DRAWN_HANDS: u64 = 60;
 const MOST_HANDS: u64 = 2000;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Hands in folders laid out as <hand>/enroll and <hand>/probe [default: drawn hands]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub struct Args {
     report: PathBuf,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Answer> {
+pub(super) fn run(args: Args, context: &Context) -> Result<Answer> {
     let drawings = TempDir::new()?;
     let (hands, source) = match &args.folder {
         Some(folder) => {

@@ -19,7 +19,7 @@ const TIMED_PRINTS: usize = 40;
 const RENEWALS: (u64, u64) = (50, 5);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A folder of prints, or a folder of such folders
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -37,7 +37,7 @@ pub struct Args {
     report: PathBuf,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Answer> {
+pub(super) fn run(args: Args, context: &Context) -> Result<Answer> {
     let folders = sets::folders(&args.folder)?;
     let bar = progress(2 * folders.len(), "Measuring");
     let sets: Vec<Set> = bar.wrap_iter(folders.iter()).map(|folder| folder.read(args.dpi)).collect::<Result<_>>()?;

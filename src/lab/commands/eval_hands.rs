@@ -13,7 +13,7 @@ use crate::lab::hands::{Alteration, Figures, Plan, Source, ours, paper};
 use crate::ui::cli::{Answer, Context, progress};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The pictures are palm squares already
@@ -60,7 +60,7 @@ enum Scheme {
     Paper,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Answer> {
+pub(super) fn run(args: Args, context: &Context) -> Result<Answer> {
     let plan = plan(&args, context)?;
     let with_paper = args.scheme == Scheme::Paper;
     let bar = progress(plan.steps() * (1 + usize::from(with_paper)), "Measuring");

@@ -12,7 +12,7 @@ use crate::ui::cli::{Answer, Context};
 
 /// Only hands whose folder name ends in an even digit are used, so that the others can measure the result.
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     constants: Constants,
     /// A labelled folder of whole hands
@@ -47,7 +47,7 @@ enum Constants {
     },
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Answer> {
+pub(super) fn run(args: Args, context: &Context) -> Result<Answer> {
     let mut sets = Vec::new();
     for (folder, crops) in [(&args.hands, false), (&args.crops, true)] {
         if let Some(folder) = folder {

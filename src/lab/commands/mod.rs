@@ -12,7 +12,7 @@ use clap::Subcommand;
 use crate::ui::cli::{Answer, Context};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Measure accuracy on a labelled folder
     #[command(subcommand)]
     Eval(Eval),
@@ -25,14 +25,14 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
-pub enum Eval {
+pub(crate) enum Eval {
     /// Hands, in folders laid out as <hand>/enroll and <hand>/probe
     Hands(eval_hands::Args),
     /// Fingerprints, in files named <finger>_<impression>
     Fingers(eval_fingers::Args),
 }
 
-pub fn run(command: Command, context: &Context) -> Result<Answer> {
+pub(crate) fn run(command: Command, context: &Context) -> Result<Answer> {
     match command {
         Command::Eval(Eval::Hands(args)) => eval_hands::run(args, context),
         Command::Eval(Eval::Fingers(args)) => eval_fingers::run(args, context),

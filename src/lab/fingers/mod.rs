@@ -1,9 +1,9 @@
 //! Fingerprint accuracy on labelled folders, with one key for everyone, as if it had been stolen.
 
-pub mod report;
-pub mod sets;
+pub(super) mod report;
+pub(super) mod sets;
 pub mod speed;
-pub mod studies;
+pub(super) mod studies;
 
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ use crate::lab::stats::Rate;
 use sets::{Set, Trial};
 
 /// What is compared, in the order of [`Accuracy::trials`]: a name for JSON and one for people.
-pub const MATCHERS: [(&str, &str); 4] = [
+pub(super) const MATCHERS: [(&str, &str); 4] = [
     ("giom", "gIoM, default"),
     ("mcc", "plain MCC"),
     ("giom_paper", "gIoM, paper"),
@@ -23,33 +23,33 @@ pub const MATCHERS: [(&str, &str); 4] = [
 const ENROLLED_IMPRESSIONS: usize = 3;
 
 /// The two settings under the key that everyone shares.
-pub struct Hashers {
-    pub default: Hasher,
-    pub paper: Hasher,
+pub(super) struct Hashers {
+    pub(super) default: Hasher,
+    pub(super) paper: Hasher,
 }
 
 impl Hashers {
-    pub fn new(key_number: u64) -> Hashers {
+    pub(super) fn new(key_number: u64) -> Hashers {
         Hashers { default: Setting::DEFAULT.keyed(&key(key_number)), paper: Setting::PAPER.keyed(&key(key_number)) }
     }
 }
 
-pub struct Accuracy {
-    pub trials: [Trial; 4],
+pub(super) struct Accuracy {
+    pub(super) trials: [Trial; 4],
     /// Prints that the product would ask for again. They still count in every other figure.
-    pub poor: Rate,
+    poor: Rate,
     /// At the product's threshold, with one impression enrolled and with each finger's first three.
-    pub decisions: [Decisions; 2],
+    decisions: [Decisions; 2],
 }
 
 #[derive(Clone, Copy, Default, serde::Serialize)]
-pub struct Decisions {
-    pub missed: Rate,
-    pub admitted: Rate,
+struct Decisions {
+    missed: Rate,
+    admitted: Rate,
 }
 
 impl Accuracy {
-    pub fn of(set: &Set, hashers: &Hashers) -> Accuracy {
+    pub(super) fn of(set: &Set, hashers: &Hashers) -> Accuracy {
         let hash = |hasher: &Hasher| set.prints.par_iter().map(|print| hasher.hash(print)).collect::<Vec<_>>();
         let (default, paper) = (hash(&hashers.default), hash(&hashers.paper));
         let cylinders: Vec<_> = set.prints.par_iter().map(|print| Layout::PAPER.cylinders(print)).collect();
@@ -103,7 +103,7 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// The mean over sets, each counting alike.
-pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
 }

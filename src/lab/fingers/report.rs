@@ -11,8 +11,8 @@ use crate::lab::page::{Axis, Page, Plot};
 use crate::lab::stats::{Rate, Scores, percent};
 
 /// The figures of one set, or of several: EERs are then means, and counts are sums.
-pub struct Row {
-    pub name: String,
+pub(crate) struct Row {
+    pub(crate) name: String,
     /// By matcher, over all impostor pairs and under the FVC protocol.
     eers: [[f64; 2]; MATCHERS.len()],
     published: f64,
@@ -21,7 +21,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn of(name: &str, sets: &[Set], measured: &[Accuracy]) -> Row {
+    pub(crate) fn of(name: &str, sets: &[Set], measured: &[Accuracy]) -> Row {
         let eer = |matcher: usize, protocol: fn(&Trial) -> &Scores| {
             mean(measured.iter().map(|accuracy| protocol(&accuracy.trials[matcher]).eer()))
         };
@@ -37,7 +37,7 @@ impl Row {
         }
     }
 
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         let mut object = json!({
             "set": self.name, "eer_published": self.published, "poor": self.poor,
             "one_impression": self.decisions[0], "three_impressions": self.decisions[1],
@@ -49,12 +49,12 @@ impl Row {
         object
     }
 
-    pub fn eer_header() -> Vec<&'static str> {
+    pub(crate) fn eer_header() -> Vec<&'static str> {
         ["EER"].into_iter().chain(MATCHERS.map(|(_, name)| name)).chain(["Table I"]).collect()
     }
 
     /// Over all impostor pairs.
-    pub fn eer_cells(&self) -> Vec<String> {
+    pub(crate) fn eer_cells(&self) -> Vec<String> {
         self.cells(0)
     }
 
@@ -63,13 +63,13 @@ impl Row {
         [self.name.clone()].into_iter().chain(eers.map(percent)).collect()
     }
 
-    pub fn decision_words(&self) -> String {
+    pub(crate) fn decision_words(&self) -> String {
         let [one, three] = self.decisions.map(|case| format!("missed {}, admitted {}", case.missed, case.admitted));
         format!("One impression enrolled: {one}\nThree enrolled: {three}")
     }
 }
 
-pub fn page(rows: &[Row], measured: &[Accuracy]) -> Result<Page> {
+pub(crate) fn page(rows: &[Row], measured: &[Accuracy]) -> Result<Page> {
     let mut page = Page::new("Fingerprint accuracy");
     page.text(
         "Everyone shares one key, as if it had been stolen. Plain MCC and the paper's gIoM (m = 700, q = 100) use the \
@@ -99,7 +99,7 @@ pub fn page(rows: &[Row], measured: &[Accuracy]) -> Result<Page> {
     Ok(page)
 }
 
-pub fn add_sweeps(page: &mut Page, sets: &[Set], sweeps: &[Sweep]) -> Result<()> {
+pub(crate) fn add_sweeps(page: &mut Page, sets: &[Set], sweeps: &[Sweep]) -> Result<()> {
     let place = |values: &[usize], value| values.iter().position(|&other| other == value).unwrap_or_default();
     let (paper_m, paper_q) = (place(&SWEPT_M, Setting::PAPER.m), place(&SWEPT_Q, Setting::PAPER.q));
     let plot = |title, x| Plot::new(title, Axis::linear(x), Axis::log("EER, %").over(0.1..100.0));
@@ -118,7 +118,7 @@ pub fn add_sweeps(page: &mut Page, sets: &[Set], sweeps: &[Sweep]) -> Result<()>
 }
 
 /// `same_key` are the setting's scores on each set under the shared key.
-pub fn add_exposure(page: &mut Page, name: &str, exposure: &Exposure, same_key: &[&Scores]) -> Result<()> {
+pub(crate) fn add_exposure(page: &mut Page, name: &str, exposure: &Exposure, same_key: &[&Scores]) -> Result<()> {
     let figures = exposure.figures();
     page.heading(format_args!("What a code gives away: {name}")).text(format_args!(
         "Without the keys, linkability (D_sys) is {:.3}, where sampling noise alone gives {:.3}. With the key, adding \

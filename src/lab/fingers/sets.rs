@@ -11,13 +11,13 @@ use crate::lab::stats::Scores;
 
 /// What is known of an FVC database.
 #[derive(Clone, Copy)]
-pub struct Published {
+pub(super) struct Published {
     year: &'static str,
     database: &'static str,
     /// Within 3%, which is less than skin stretches.
     dpi: u32,
     /// Table I of the gIoM paper: on the larger set A, with another extractor.
-    pub eer: f64,
+    pub(super) eer: f64,
 }
 
 const PUBLISHED: [Published; 6] = [
@@ -30,14 +30,14 @@ const PUBLISHED: [Published; 6] = [
 ];
 
 /// The files of one reader, finger by finger.
-pub struct Folder {
-    pub name: String,
+pub(crate) struct Folder {
+    name: String,
     /// The finger's label, the impression's number and the file.
     files: Vec<(String, u32, PathBuf)>,
 }
 
 /// `root` if it holds prints, and otherwise each folder in it that does.
-pub fn folders(root: &Path) -> Result<Vec<Folder>> {
+pub(crate) fn folders(root: &Path) -> Result<Vec<Folder>> {
     let mut folders = vec![Folder::at(root)?];
     if folders[0].files.is_empty() {
         folders =
@@ -61,7 +61,7 @@ impl Folder {
     }
 
     /// Without a `dpi`, an FVC database is known by its folder's name, and any other is taken as standard.
-    pub fn read(&self, dpi: Option<u32>) -> Result<Set> {
+    pub(crate) fn read(&self, dpi: Option<u32>) -> Result<Set> {
         let name = self.name.to_lowercase();
         let published = PUBLISHED.into_iter().find(|known| name.contains(known.year) && name.contains(known.database));
         let dpi = dpi.or(published.map(|known| known.dpi)).unwrap_or(STANDARD_DPI);
@@ -77,30 +77,30 @@ impl Folder {
     }
 }
 
-pub struct Set {
-    pub name: String,
-    pub dpi: u32,
-    pub published: Option<Published>,
-    pub prints: Vec<Print>,
+pub(crate) struct Set {
+    pub(crate) name: String,
+    pub(crate) dpi: u32,
+    pub(super) published: Option<Published>,
+    pub(crate) prints: Vec<Print>,
     /// For each print, the number of its finger. A finger's prints lie together.
-    pub fingers: Vec<usize>,
+    pub(super) fingers: Vec<usize>,
 }
 
 /// One matcher's scores on one set. Both protocols use every genuine pair.
-pub struct Trial {
+pub(crate) struct Trial {
     /// With every impostor pair.
-    pub all: Scores,
+    pub(crate) all: Scores,
     /// With only the first impression of each finger as an impostor.
-    pub fvc: Scores,
+    pub(super) fvc: Scores,
 }
 
 impl Set {
-    pub fn is_first(&self, print: usize) -> bool {
+    pub(super) fn is_first(&self, print: usize) -> bool {
         print == 0 || self.fingers[print - 1] != self.fingers[print]
     }
 
     /// Scores each pair of `items`, of which there is one for each print.
-    pub fn trial<T: Sync>(&self, items: &[T], similarity: impl Fn(&T, &T) -> f32 + Sync) -> Trial {
+    pub(super) fn trial<T: Sync>(&self, items: &[T], similarity: impl Fn(&T, &T) -> f32 + Sync) -> Trial {
         let pairs: Vec<_> = super::pairs(items.len()).collect();
         let scores: Vec<f32> = pairs.par_iter().map(|&(a, b)| similarity(&items[a], &items[b])).collect();
         let those = |keep: &dyn Fn(usize, usize) -> bool| {

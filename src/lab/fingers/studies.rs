@@ -9,25 +9,25 @@ use crate::crypto::giom::{Projection, Shape, indices_of_max};
 use crate::lab::stats::{Spread, d_sys};
 
 /// The paper's values.
-pub const SWEPT_M: [usize; 10] = [5, 10, 50, 100, 150, 200, 250, 300, 500, 700];
-pub const SWEPT_Q: [usize; 8] = [5, 10, 50, 100, 150, 200, 250, 300];
+pub(crate) const SWEPT_M: [usize; 10] = [5, 10, 50, 100, 150, 200, 250, 300, 500, 700];
+pub(crate) const SWEPT_Q: [usize; 8] = [5, 10, 50, 100, 150, 200, 250, 300];
 /// Basis vectors that are projected at once to read the directions out.
 const BASIS_BATCH: usize = 64;
 
 /// EER over all impostor pairs, by the places of q and m in [`SWEPT_Q`] and [`SWEPT_M`].
-pub type Sweep = Vec<Vec<f64>>;
+pub(super) type Sweep = Vec<Vec<f64>>;
 
 /// One projection of the largest size, of which every smaller one is a part.
-pub struct Sweeper(Projection);
+pub(crate) struct Sweeper(Projection);
 
 impl Sweeper {
-    pub fn new(key_number: u64) -> Sweeper {
+    pub(crate) fn new(key_number: u64) -> Sweeper {
         let (m, q) = (SWEPT_M[SWEPT_M.len() - 1], SWEPT_Q[SWEPT_Q.len() - 1]);
         let shape = Shape { dimension: Setting::PAPER.layout.dimension(), m, q };
         Sweeper(Projection::gaussian(&super::key(key_number), shape))
     }
 
-    pub fn sweep(&self, set: &Set) -> Sweep {
+    pub(crate) fn sweep(&self, set: &Set) -> Sweep {
         let Shape { m: longest, q: widest, .. } = self.0.shape();
         // An index below 300 needs two bytes, so these codes are compared here and not as stored ones are.
         let hash = |print: &Print| {
@@ -52,29 +52,29 @@ impl Sweeper {
 }
 
 /// What one setting's codes give away, measured on the first impression of each finger.
-pub struct Exposure {
+pub(crate) struct Exposure {
     /// Scores of the very same impression under two keys: an old code against its renewal.
-    pub mated: Vec<f32>,
+    pub(super) mated: Vec<f32>,
     /// Scores of different fingers under two keys.
-    pub non_mated: Vec<f32>,
+    pub(super) non_mated: Vec<f32>,
     /// For each cylinder, the correlation between it and an estimate made from its code and key.
-    pub recovered: Vec<f32>,
+    pub(super) recovered: Vec<f32>,
     /// The same for the estimate made from another cylinder's code: what can be had without this one.
-    pub guessed: Vec<f32>,
+    pub(super) guessed: Vec<f32>,
 }
 
 #[derive(Serialize)]
-pub struct ExposureFigures {
-    pub d_sys: f64,
+pub(crate) struct ExposureFigures {
+    pub(crate) d_sys: f64,
     /// What sampling noise alone gives: the same measure between non-mated scores.
-    pub d_sys_floor: f64,
-    pub recovered_correlation: f64,
-    pub guessed_correlation: f64,
+    pub(crate) d_sys_floor: f64,
+    pub(crate) recovered_correlation: f64,
+    pub(super) guessed_correlation: f64,
 }
 
 impl Exposure {
     /// Renews every code under `renewals` further keys.
-    pub fn of(sets: &[Set], hasher: &Hasher, renewals: u64) -> Exposure {
+    pub(crate) fn of(sets: &[Set], hasher: &Hasher, renewals: u64) -> Exposure {
         let firsts =
             sets.iter().flat_map(|set| set.prints.iter().enumerate().filter(|(print, _)| set.is_first(*print)));
         let prints: Vec<&Print> = firsts.map(|(_, print)| print).collect();
@@ -100,7 +100,7 @@ impl Exposure {
         Exposure { mated, non_mated, recovered: against(0), guessed: against(estimates.len() / 2) }
     }
 
-    pub fn figures(&self) -> ExposureFigures {
+    pub(crate) fn figures(&self) -> ExposureFigures {
         let stride = self.non_mated.len() / self.mated.len();
         let sample: Vec<f32> = self.non_mated.iter().copied().step_by(stride + 1).collect();
         ExposureFigures {

@@ -3,14 +3,14 @@
 mod tail;
 mod whitening;
 
-pub use tail::{FittedTail, tail};
-pub use whitening::whitening;
+pub(super) use tail::tail;
+pub(super) use whitening::whitening;
 
 use super::dataset::LabelledHand;
 use crate::biometrics::palm::Reader;
 
 /// Hands to fit on, and the way to read their pictures.
-pub struct Set {
-    pub reader: Reader,
-    pub hands: Vec<LabelledHand>,
+pub(super) struct Set {
+    pub(super) reader: Reader,
+    pub(super) hands: Vec<LabelledHand>,
 }

@@ -17,17 +17,17 @@ const RATE: f64 = 1e-2;
 const FEWEST_IN_TAIL: usize = 100;
 
 #[derive(Serialize)]
-pub struct FittedTail {
-    pub pairs: usize,
-    pub rate: f64,
-    pub start: f32,
-    pub decade: f32,
-    pub highest: f32,
+pub(crate) struct FittedTail {
+    pairs: usize,
+    rate: f64,
+    start: f32,
+    decade: f32,
+    highest: f32,
     /// The mean score of an impostor's finger, if the pictures have fingers.
-    pub finger: Option<f32>,
+    finger: Option<f32>,
 }
 
-pub fn tail(set: &Set) -> Result<FittedTail> {
+pub(crate) fn tail(set: &Set) -> Result<FittedTail> {
     let enrol = |hand: &super::LabelledHand| {
         let samples = hand.enroll.iter().filter_map(|path| set.reader.sample_file(path, Purpose::Enrol).transpose());
         Ok(Enrolment::of(&samples.collect::<Result<Vec<_>>>()?).ok())

@@ -23,7 +23,7 @@ const FEWEST_HANDS: usize = 50;
 /// More leaves neighbouring bits alike, which a thief with the key could use; less loses genuine probes.
 const SHRINKAGE: f32 = 0.06;
 
-pub fn whitening(sets: &[Set]) -> Result<Whitening> {
+pub(crate) fn whitening(sets: &[Set]) -> Result<Whitening> {
     let hands: usize = sets.iter().map(|set| set.hands.len()).sum();
     ensure!(hands >= FEWEST_HANDS, "fitting needs at least {FEWEST_HANDS} hands, and has {hands}");
     let mut maps = Vec::new();

@@ -9,43 +9,43 @@ use crate::lab::stats::{Rate, Scores};
 
 /// One scheme's figures on one set, or on all.
 #[derive(Serialize)]
-pub struct Figures {
-    pub scheme: &'static str,
-    pub set: String,
+pub(crate) struct Figures {
+    pub(super) scheme: &'static str,
+    pub(super) set: String,
     /// Of hands.
-    pub refused: Rate,
+    pub(super) refused: Rate,
     /// Of probes, like the next three.
-    pub not_acquired: Rate,
+    pub(super) not_acquired: Rate,
     /// Every probe that did not name its own hand, for whatever reason.
-    pub missed: Rate,
-    pub wrong_person: Rate,
+    pub(super) missed: Rate,
+    pub(super) wrong_person: Rate,
     /// Of usable probes, with their own hand left out of the store.
-    pub false_matches: Rate,
+    pub(super) false_matches: Rate,
     /// On scores in the clear, of usable probes of enrolled hands.
-    pub eer: f64,
-    pub d_prime: f64,
-    pub eer_by_part: BTreeMap<&'static str, f64>,
-    pub impostor_pairs: usize,
-    pub geometry_first: Rate,
-    pub geometry_mean_rank: f64,
-    pub missed_by_lightness: [Band; 3],
+    pub(super) eer: f64,
+    pub(super) d_prime: f64,
+    eer_by_part: BTreeMap<&'static str, f64>,
+    pub(super) impostor_pairs: usize,
+    pub(super) geometry_first: Rate,
+    pub(super) geometry_mean_rank: f64,
+    pub(super) missed_by_lightness: [Band; 3],
     /// By part.
     #[serde(skip)]
-    pub scores: Vec<Scores>,
+    pub(super) scores: Vec<Scores>,
     #[serde(skip)]
-    pub geometry_ranks: Vec<usize>,
+    pub(super) geometry_ranks: Vec<usize>,
 }
 
 /// The darkest, middle or lightest third of the hands. Each set is divided alone, since cameras differ more than skin.
 #[derive(Serialize)]
-pub struct Band {
-    pub mean_lightness: f32,
-    pub missed: Rate,
+pub(super) struct Band {
+    pub(super) mean_lightness: f32,
+    pub(super) missed: Rate,
 }
 
 impl Figures {
     /// A row for each set, if there are several, and last one for all.
-    pub fn by_set(plan: &Plan, evaluation: &Evaluation) -> Vec<Figures> {
+    pub(crate) fn by_set(plan: &Plan, evaluation: &Evaluation) -> Vec<Figures> {
         let sets: BTreeSet<&str> = plan.hands.iter().map(|hand| hand.set()).collect();
         let thirds = thirds(plan, evaluation, &sets);
         let rows = sets.iter().filter(|_| sets.len() > 1).map(|&set| Some(set)).chain([None]);
@@ -96,7 +96,7 @@ impl Figures {
         }
     }
 
-    pub fn deciding(&self) -> &Scores {
+    pub(super) fn deciding(&self) -> &Scores {
         &self.scores[self.scores.len() - 1]
     }
 }

@@ -1,27 +1,27 @@
 //! Accuracy on a labelled folder of hands, all enrolled into one store in memory.
 
 mod figures;
-pub mod ours;
-pub mod paper;
+pub(super) mod ours;
+pub(super) mod paper;
 mod pictures;
-pub mod report;
+pub(super) mod report;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use figures::Figures;
-pub use pictures::{Alteration, Source};
+pub(super) use figures::Figures;
+pub(super) use pictures::{Alteration, Source};
 
 use super::dataset::LabelledHand;
 
 /// What is measured, and on which pictures.
-pub struct Plan {
-    pub hands: Vec<LabelledHand>,
-    pub enrolling: Source,
-    pub probing: Source,
+pub(super) struct Plan {
+    pub(super) hands: Vec<LabelledHand>,
+    pub(super) enrolling: Source,
+    pub(super) probing: Source,
     /// About how many pairs of impostors are scored for the curves. Searches always meet everyone.
-    pub impostor_pairs: usize,
+    pub(super) impostor_pairs: usize,
 }
 
 impl Plan {
@@ -32,7 +32,7 @@ impl Plan {
     }
 
     /// How many hands and probes a scheme reports progress on.
-    pub fn steps(&self) -> usize {
+    pub(super) fn steps(&self) -> usize {
         self.hands.len() + self.probes().len()
     }
 
@@ -45,41 +45,41 @@ impl Plan {
 }
 
 /// How one scheme fared.
-pub struct Evaluation {
-    pub scheme: &'static str,
+pub(super) struct Evaluation {
+    scheme: &'static str,
     /// The names of the scores of a comparison. The last is the one that decides.
-    pub parts: Vec<&'static str>,
+    parts: Vec<&'static str>,
     /// In the order of the plan.
-    pub hands: Vec<Enrolled>,
-    pub probes: Vec<Probe>,
+    hands: Vec<Enrolled>,
+    probes: Vec<Probe>,
 }
 
 #[derive(Clone)]
-pub struct Enrolled {
-    pub refusal: Option<String>,
+struct Enrolled {
+    refusal: Option<String>,
     /// CIE L* of the palm as pictured, from 0 to 100.
-    pub lightness: Option<f32>,
+    lightness: Option<f32>,
 }
 
 /// One picture, as one attempt. Hands are known by their place in the plan.
-pub struct Probe {
-    pub hand: usize,
-    pub path: PathBuf,
+struct Probe {
+    hand: usize,
+    path: PathBuf,
     /// Why the picture could not be used.
-    pub unusable: Option<String>,
-    pub found: Option<usize>,
+    unusable: Option<String>,
+    found: Option<usize>,
     /// Who was found with its own hand left out of the store.
-    pub false_match: Option<usize>,
+    false_match: Option<usize>,
     /// By part; `None` where a part was not seen.
-    pub genuine: Option<Vec<Option<f32>>>,
-    pub impostors: Vec<Vec<Option<f32>>>,
+    genuine: Option<Vec<Option<f32>>>,
+    impostors: Vec<Vec<Option<f32>>>,
     /// The place of its own hand in the order of geometry, from 1.
-    pub geometry_rank: Option<usize>,
+    geometry_rank: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+enum Outcome {
     Right,
     WrongPerson,
     NotEnrolled,
@@ -94,13 +94,13 @@ impl Probe {
     }
 
     /// The deciding score against its own hand.
-    pub fn score(&self) -> Option<f32> {
+    fn score(&self) -> Option<f32> {
         *self.genuine.as_ref()?.last()?
     }
 }
 
 impl Evaluation {
-    pub fn outcome(&self, probe: &Probe) -> Outcome {
+    fn outcome(&self, probe: &Probe) -> Outcome {
         match probe.found {
             Some(hand) if hand == probe.hand => Outcome::Right,
             Some(_) => Outcome::WrongPerson,
@@ -110,7 +110,7 @@ impl Evaluation {
         }
     }
 
-    pub fn stored(&self) -> usize {
+    fn stored(&self) -> usize {
         self.hands.iter().filter(|hand| hand.refusal.is_none()).count()
     }
 }

@@ -24,7 +24,7 @@ struct Store {
 }
 
 /// Calls `step` after each hand and each probe.
-pub fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Evaluation {
+pub(crate) fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Evaluation {
     let gallery = Gallery::new(&Draws::named("hand evaluation", 0).bytes());
     let mut store = Store { gallery, owners: Vec::new(), enrolments: Vec::new() };
     let mut hands = Vec::new();

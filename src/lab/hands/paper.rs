@@ -14,8 +14,8 @@ use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, Therm
 
 /// Impostors' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
 /// It can only flatter the paper, whose own search decodes every record.
-pub const DECODED_IMPOSTORS: usize = 8;
-pub const CODES: [(Parity, &str); 2] = [(Parity::Bits880, "paper 980/880"), (Parity::Bits890, "paper 980/890")];
+pub(super) const DECODED_IMPOSTORS: usize = 8;
+pub(super) const CODES: [(Parity, &str); 2] = [(Parity::Bits880, "paper 980/880"), (Parity::Bits890, "paper 980/890")];
 
 /// One picture, before the scheme is fitted.
 struct Cut {
@@ -31,7 +31,7 @@ struct Entry {
 }
 
 /// One evaluation for each of [`CODES`]. Calls `step` after each hand and each probe is read.
-pub fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> {
+pub(crate) fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> {
     let cut_all = |paths: &[_]| paths.iter().flat_map(|path: &std::path::PathBuf| cut(&plan.enrolling, path)).collect();
     let cuts: Vec<Vec<Cut>> = plan.hands.par_iter().map(|hand| cut_all(&hand.enroll)).inspect(|_| step()).collect();
     let regions = cuts.iter().map(|cuts| cuts.iter().map(|cut| cut.regions.clone()).collect());

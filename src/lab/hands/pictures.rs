@@ -17,7 +17,7 @@ use crate::timing::Timings;
 const LIGHTNESS_POINTS: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Alteration {
+pub(crate) enum Alteration {
     /// Shrunk to fit 640x480
     Vga,
     /// Saved as JPEG of quality 60
@@ -61,14 +61,14 @@ impl Alteration {
 }
 
 /// The way that enrolment pictures, or probes, are read.
-pub struct Source {
-    pub reader: Reader,
-    pub alterations: Vec<Alteration>,
+pub(crate) struct Source {
+    pub(crate) reader: Reader,
+    pub(crate) alterations: Vec<Alteration>,
 }
 
-pub struct Seen {
-    pub picture: Picture,
-    pub reading: Reading,
+pub(super) struct Seen {
+    pub(super) picture: Picture,
+    pub(super) reading: Reading,
 }
 
 impl Source {
@@ -80,7 +80,7 @@ impl Source {
         Ok(Seen { reading: self.reader.read(&picture, purpose, &mut Timings::default()), picture })
     }
 
-    pub fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         let reader = match &self.reader {
             Reader::Crops => "as palm crops",
             Reader::Hands(finder) if finder.has_landmarks() => "with the landmark model",

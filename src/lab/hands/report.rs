@@ -19,7 +19,7 @@ const MOST_LISTED: usize = 500;
 
 /// A refused hand, or a picture that was missed or matched someone else.
 #[derive(Serialize)]
-pub struct Fault {
+pub(crate) struct Fault {
     hand: String,
     picture: Option<String>,
     outcome: Outcome,
@@ -28,7 +28,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn all(plan: &Plan, evaluation: &Evaluation) -> Vec<Fault> {
+    pub(crate) fn all(plan: &Plan, evaluation: &Evaluation) -> Vec<Fault> {
         let label = |hand: usize| plan.hands[hand].label.clone();
         let refusals = evaluation.hands.iter().enumerate().filter_map(|(hand, enrolled)| {
             let reason = format!("refused: {}", enrolled.refusal.as_ref()?);
@@ -83,7 +83,7 @@ fn decimal(value: f64) -> String {
 }
 
 /// `schemes` holds the product's first, and then the paper's if it was run.
-pub fn page(plan: &Plan, schemes: &[(Evaluation, Vec<Figures>)]) -> Result<Page> {
+pub(crate) fn page(plan: &Plan, schemes: &[(Evaluation, Vec<Figures>)]) -> Result<Page> {
     let mut page = Page::new("Hand accuracy");
     page.text(format_args!(
         "{} hands in one store, enrolled {} and probed {}. One picture is one attempt, and a picture that cannot be \

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub use plot::{Axis, Plot};
+pub(super) use plot::{Axis, Plot};
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:72rem;\
     margin:2rem auto;padding:0 1rem}p{max-width:48rem}h2{margin-top:2.5rem}\
@@ -16,27 +16,27 @@ const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;backgrou
     svg{max-width:100%;height:auto;vertical-align:top}";
 
 /// Every text that is handed in is escaped.
-pub struct Page {
+pub(super) struct Page {
     title: String,
     body: String,
 }
 
 impl Page {
-    pub fn new(title: &str) -> Page {
+    pub(super) fn new(title: &str) -> Page {
         Page { title: escape(title), body: String::new() }
     }
 
-    pub fn heading(&mut self, text: impl Display) -> &mut Page {
+    pub(super) fn heading(&mut self, text: impl Display) -> &mut Page {
         self.body += &element("h2", text);
         self
     }
 
-    pub fn text(&mut self, text: impl Display) -> &mut Page {
+    pub(super) fn text(&mut self, text: impl Display) -> &mut Page {
         self.body += &element("p", text);
         self
     }
 
-    pub fn table<Row>(&mut self, header: &[impl Display], rows: impl IntoIterator<Item = Row>) -> &mut Page
+    pub(super) fn table<Row>(&mut self, header: &[impl Display], rows: impl IntoIterator<Item = Row>) -> &mut Page
     where
         Row: IntoIterator<Item: Display>,
     {
@@ -51,12 +51,12 @@ impl Page {
     }
 
     /// Plots that follow each other stand side by side where there is room.
-    pub fn plot(&mut self, plot: &Plot) -> Result<&mut Page> {
+    pub(super) fn plot(&mut self, plot: &Plot) -> Result<&mut Page> {
         self.body += &plot.svg()?;
         Ok(self)
     }
 
-    pub fn html(&self) -> String {
+    fn html(&self) -> String {
         let Page { title, body } = self;
         format!(
             "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
@@ -65,7 +65,7 @@ impl Page {
         )
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
+    pub(super) fn save(&self, path: &Path) -> Result<()> {
         std::fs::write(path, self.html()).with_context(|| format!("cannot write the report {}", path.display()))
     }
 }

@@ -27,7 +27,7 @@ const COLOURS: [RGBColor; 7] = [
 ];
 
 #[derive(Clone)]
-pub struct Axis {
+pub(crate) struct Axis {
     label: String,
     log: bool,
     /// Fitted to the data if not given.
@@ -35,17 +35,17 @@ pub struct Axis {
 }
 
 impl Axis {
-    pub fn linear(label: &str) -> Axis {
+    pub(crate) fn linear(label: &str) -> Axis {
         Axis { label: label.into(), log: false, range: None }
     }
 
     /// Zero is drawn at the low end.
-    pub fn log(label: &str) -> Axis {
+    pub(crate) fn log(label: &str) -> Axis {
         Axis { log: true, ..Axis::linear(label) }
     }
 
     /// Values outside the range are drawn on its edge.
-    pub fn over(self, range: Range<f64>) -> Axis {
+    pub(crate) fn over(self, range: Range<f64>) -> Axis {
         Axis { range: Some(range), ..self }
     }
 
@@ -114,7 +114,7 @@ struct Line {
     points: Vec<(f64, f64)>,
 }
 
-pub struct Plot {
+pub(crate) struct Plot {
     title: String,
     x: Axis,
     y: Axis,
@@ -124,12 +124,12 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub fn new(title: &str, x: Axis, y: Axis) -> Plot {
+    pub(crate) fn new(title: &str, x: Axis, y: Axis) -> Plot {
         Plot { title: title.into(), x, y, lines: Vec::new(), marks: Vec::new() }
     }
 
     /// Histograms of named samples on shared bins, each as shares of its own size.
-    pub fn distributions(title: &str, x_label: &str, samples: &[(&str, &[f32])]) -> Plot {
+    pub(crate) fn distributions(title: &str, x_label: &str, samples: &[(&str, &[f32])]) -> Plot {
         let values: Vec<&[f32]> = samples.iter().map(|(_, sample)| *sample).collect();
         // Scores that are counts take few values, and finer bins would draw a comb.
         let distinct = values.concat().iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
@@ -142,7 +142,7 @@ impl Plot {
     }
 
     /// Misses against false matches, down to the smallest rates that the counts can show.
-    pub fn det(title: &str, curves: &[(&str, &Scores)]) -> Plot {
+    pub(crate) fn det(title: &str, curves: &[(&str, &Scores)]) -> Plot {
         let axis = |label, side: fn(&Scores) -> &[f32]| {
             let most = curves.iter().map(|(_, scores)| side(scores).len()).fold(10, usize::max);
             Axis::log(label).over(0.5 / most as f64..1.0)
@@ -151,17 +151,17 @@ impl Plot {
         curves.iter().fold(plot, |plot, (name, scores)| plot.line(name, scores.det()))
     }
 
-    pub fn line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Plot {
+    pub(crate) fn line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Plot {
         self.with(name, false, points)
     }
 
     /// A line for what is fitted or quoted rather than measured.
-    pub fn dashed(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Plot {
+    pub(crate) fn dashed(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Plot {
         self.with(name, true, points)
     }
 
     /// An upright line, such as a threshold.
-    pub fn mark(mut self, name: &str, x: f64) -> Plot {
+    pub(crate) fn mark(mut self, name: &str, x: f64) -> Plot {
         self.marks.push((name.into(), x));
         self
     }
@@ -172,7 +172,7 @@ impl Plot {
         self
     }
 
-    pub fn svg(&self) -> Result<String> {
+    pub(super) fn svg(&self) -> Result<String> {
         let points = self.lines.iter().flat_map(|line| &line.points);
         let x = self.x.scale(points.clone().map(|point| point.0).chain(self.marks.iter().map(|mark| mark.1)));
         let y = self.y.scale(points.map(|point| point.1));

@@ -27,14 +27,14 @@ pub struct Code {
 /// The paper's `(p, w, H)`.
 #[derive(Clone)]
 pub struct Record {
-    pub parity: Vec<bool>,
-    pub mask: Vec<bool>,
-    pub hash: [u8; 32],
+    pub(crate) parity: Vec<bool>,
+    mask: Vec<bool>,
+    hash: [u8; 32],
 }
 
 impl Record {
     /// Whether `bits` are the enrolled ones.
-    pub fn confirms(&self, bits: &[bool]) -> bool {
+    pub(super) fn confirms(&self, bits: &[bool]) -> bool {
         masked_hash(bits, &self.mask) == self.hash
     }
 }

@@ -10,11 +10,11 @@ use nalgebra::{DMatrix, DVector};
 const RIDGE: f64 = 0.05;
 
 /// A projection onto the directions that differ most between classes and least within them.
-pub struct Lda(DMatrix<f32>);
+pub(super) struct Lda(DMatrix<f32>);
 
 impl Lda {
     /// Each class holds at least one sample.
-    pub fn fit(classes: &[Vec<&[f32]>], features: usize) -> Result<Lda> {
+    pub(super) fn fit(classes: &[Vec<&[f32]>], features: usize) -> Result<Lda> {
         let dimension = classes[0][0].len();
         let columns = |samples: &[&[f32]]| DMatrix::from_fn(dimension, samples.len(), |n, k| f64::from(samples[k][n]));
         let total = scatter(columns(&classes.concat()));
@@ -29,7 +29,7 @@ impl Lda {
         Ok(Lda((eigen.eigenvectors.select_columns(&order[..features]).transpose() * whiten).cast()))
     }
 
-    pub fn project(&self, sample: &[f32]) -> Vec<f32> {
+    pub(super) fn project(&self, sample: &[f32]) -> Vec<f32> {
         (&self.0 * DVector::from_column_slice(sample)).data.into()
     }
 }

@@ -15,10 +15,12 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use strum::{EnumIter, IntoStaticStr};
 
-pub use code::{Code, ITERATIONS, Parity, Record};
+pub(super) use code::Record;
+pub use code::{Code, ITERATIONS, Parity};
 use lda::Lda;
 pub use regions::Regions;
-pub use template::{BITS_PER_FEATURE, INTERVALS, Llrs, ThermometerTemplate};
+use template::{BITS_PER_FEATURE, INTERVALS};
+pub use template::{Llrs, ThermometerTemplate};
 
 const PALM_FEATURES: usize = 40;
 /// The paper says 20, but also that four fingers give 100.

@@ -3,8 +3,8 @@
 use super::Part;
 use crate::crypto::draws::Draws;
 
-pub const INTERVALS: usize = 8;
-pub const BITS_PER_FEATURE: usize = INTERVALS - 1;
+pub(super) const INTERVALS: usize = 8;
+pub(super) const BITS_PER_FEATURE: usize = INTERVALS - 1;
 /// How many intervals either side of the probe's are thought possible.
 const EPSILON: usize = 2;
 /// The paper's stand-in for a probability of 0.
@@ -37,7 +37,7 @@ impl ThermometerTemplate {
     }
 
     /// A simulated probe of this hand: each feature slips by Gaussian noise of `slip` intervals.
-    pub fn noisy(&self, slip: f32, draws: &mut Draws) -> ThermometerTemplate {
+    pub(super) fn noisy(&self, slip: f32, draws: &mut Draws) -> ThermometerTemplate {
         let slipped = |&interval: &u8| (f32::from(interval) + slip * draws.normal()).round() as u8;
         ThermometerTemplate(self.0.iter().map(slipped).map(|interval| interval.min(BITS_PER_FEATURE as u8)).collect())
     }

@@ -10,10 +10,10 @@ use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
 
 /// From the wrist to the middle fingertip.
-pub const HAND_LENGTH_MM: f32 = 185.0;
-pub const WRIST_Y_MM: f32 = 66.0;
+pub(super) const HAND_LENGTH_MM: f32 = 185.0;
+pub(super) const WRIST_Y_MM: f32 = 66.0;
 /// Everything but the digits, down to where the forearm runs straight.
-pub const PALM_BOUNDS: [Vec2; 2] = [vec2(-68.0, -56.0), vec2(58.0, 130.0)];
+pub(super) const PALM_BOUNDS: [Vec2; 2] = [vec2(-68.0, -56.0), vec2(58.0, 130.0)];
 
 /// Palm and forearm, clockwise from the index finger's base. The corners are rounded off.
 const PALM_CORNERS: [Vec2; 19] = [
@@ -49,43 +49,43 @@ const TYPICAL_DIGITS: [Digit; 5] = [
 
 /// A finger or the thumb. In its own frame the root is the origin and the tip lies at `(0, -length)`.
 #[derive(Clone, Copy)]
-pub struct Digit {
+pub(super) struct Digit {
     /// The point that it turns about.
-    pub root: Vec2,
-    pub length: f32,
+    pub(super) root: Vec2,
+    pub(super) length: f32,
     /// Half its width, at the root and near the tip.
-    pub radii: [f32; 2],
+    pub(super) radii: [f32; 2],
     /// Radians clockwise from straight up, closed and fully spread.
-    pub lean: [f32; 2],
+    pub(super) lean: [f32; 2],
     /// How far the skin that joins it to the palm reaches.
-    pub web: f32,
+    pub(super) web: f32,
 }
 
 impl Digit {
     /// The distance from its edge, negative inside.
     #[inline]
-    pub fn edge_distance(&self, point: Vec2) -> f32 {
+    pub(super) fn edge_distance(&self, point: Vec2) -> f32 {
         let shaft = self.length - self.radii[1];
         let along = (-point.y / shaft).clamp(0.0, 1.0);
         vec2(point.x, point.y + along * shaft).length() - (self.radii[0] + (self.radii[1] - self.radii[0]) * along)
     }
 
     /// A box round it and its web, in its own frame.
-    pub fn bounds(&self) -> [Vec2; 2] {
+    pub(super) fn bounds(&self) -> [Vec2; 2] {
         let reach = self.radii[0] + self.web;
         [vec2(-reach, -self.length - 2.0), vec2(reach, reach)]
     }
 }
 
 #[derive(Clone)]
-pub struct Anatomy {
+pub(super) struct Anatomy {
     /// The distance from the edge of palm and forearm, negative inside.
-    pub palm: Field,
-    pub digits: [Digit; 5],
+    pub(super) palm: Field,
+    pub(super) digits: [Digit; 5],
 }
 
 impl Anatomy {
-    pub fn of(person: u64) -> Anatomy {
+    pub(super) fn of(person: u64) -> Anatomy {
         let mut draws = Draws::named("drawn shape", person);
         let build = vec2(draws.between(0.94, 1.07), draws.between(0.95, 1.05));
         let (long, thick) = (draws.between(0.93, 1.06), draws.between(0.92, 1.02) * build.x);

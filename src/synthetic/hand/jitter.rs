@@ -4,7 +4,7 @@ use glam::{Vec2, vec2};
 
 use crate::crypto::draws::Draws;
 
-pub trait Jitter {
+pub(super) trait Jitter {
     /// Up to `reach` either side of zero.
     fn within(&mut self, reach: f32) -> f32;
 

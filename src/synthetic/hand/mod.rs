@@ -74,19 +74,19 @@ pub fn empty_scene(pose: &Pose) -> Picture {
 
 /// What [`write_folder`] draws.
 #[derive(Clone, Copy, Debug)]
-pub struct Batch {
-    pub first_seed: u64,
-    pub hands: u64,
+pub(crate) struct Batch {
+    pub(crate) first_seed: u64,
+    pub(crate) hands: u64,
     /// Pictures of each hand to enrol from.
-    pub enroll: u64,
+    pub(crate) enroll: u64,
     /// Further pictures of each hand.
-    pub probe: u64,
+    pub(crate) probe: u64,
     /// Palm squares instead of whole hands.
-    pub crop: bool,
+    pub(crate) crop: bool,
 }
 
 /// Writes a labelled folder, `drawn-<seed>/{enroll,probe}/<pose>.jpg`, and calls `done` after each hand.
-pub fn write_folder(folder: &Path, batch: Batch, done: impl Fn() + Sync) -> Result<Vec<LabelledHand>> {
+pub(crate) fn write_folder(folder: &Path, batch: Batch, done: impl Fn() + Sync) -> Result<Vec<LabelledHand>> {
     let write_hand = |seed: u64| {
         let (hand, label) = (DrawnHand::new(seed), format!("drawn-{seed:04}"));
         let write = |role: &str, n: u64| -> Result<PathBuf> {

@@ -98,7 +98,7 @@ impl Pose {
     }
 
     /// This pose `frame` frames later, for a hand held in the air: it sways a little, and the noise is fresh.
-    pub fn swayed(self, frame: u64) -> Pose {
+    pub(crate) fn swayed(self, frame: u64) -> Pose {
         let wave = |period: f64| (frame as f64 / period * std::f64::consts::TAU).sin() as f32;
         Pose {
             centre: self.centre + vec2(wave(47.0), wave(31.0)) * 0.006,
@@ -110,7 +110,7 @@ impl Pose {
     }
 
     /// The fingers on their way from nearly together, at `progress` 0, to wide apart at 1.
-    pub fn opening(self, progress: f32) -> Pose {
+    pub(crate) fn opening(self, progress: f32) -> Pose {
         Pose { spread: 0.3 + 0.7 * ramp(progress, 0.0, 1.0), ..self }
     }
 
@@ -120,7 +120,7 @@ impl Pose {
     }
 
     /// Only the palm square, at 128x128, with as much of this pose's variation as a scanner's alignment leaves.
-    pub fn cropped(self) -> Pose {
+    pub(super) fn cropped(self) -> Pose {
         Pose {
             size: uvec2(128, 128),
             centre: (self.centre - Pose::default().centre) * 0.4 + 0.5,

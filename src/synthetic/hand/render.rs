@@ -51,7 +51,7 @@ enum Worn {
 
 const FAR: Spot = Spot { palm: 99.0, edge: 99.0, shade: 0.0, wearing: None };
 
-pub fn photograph(hand: Option<&DrawnHand>, pose: &Pose) -> Picture {
+pub(super) fn photograph(hand: Option<&DrawnHand>, pose: &Pose) -> Picture {
     let mut picture = scenery::backdrop(pose);
     if let Some(hand) = hand {
         paint(hand, pose, &mut picture);

@@ -18,7 +18,7 @@ const FACE: Rgb<u8> = Rgb([188, 140, 116]);
 const HAIR: Rgb<u8> = Rgb([52, 40, 34]);
 const FURNISHINGS: usize = 24;
 
-pub fn backdrop(pose: &Pose) -> Picture {
+pub(super) fn backdrop(pose: &Pose) -> Picture {
     let plain = |colour| Picture::from_pixel(pose.size.x, pose.size.y, colour);
     match pose.background {
         Background::Dark => plain(CLOTH),

@@ -33,16 +33,16 @@ const MOUNDS: [(Vec2, f32, f32); 4] = [
 ];
 
 #[derive(Clone)]
-pub struct Skin {
-    pub colour: Vec3,
+pub(super) struct Skin {
+    pub(super) colour: Vec3,
     /// How much darker than `colour` each point is, as a fraction.
-    pub palm: Field,
+    pub(super) palm: Field,
     /// The same for each digit, in its own frame.
-    pub digits: [Field; 5],
+    pub(super) digits: [Field; 5],
 }
 
 impl Skin {
-    pub fn of(seed: u64, anatomy: &Anatomy) -> Skin {
+    pub(super) fn of(seed: u64, anatomy: &Anatomy) -> Skin {
         let mut tone = Draws::named("drawn tone", seed / 2);
         let colour = DARKEST.lerp(LIGHTEST, tone.between(0.0, 1.0)) + vec3(0.0, tone.within(4.0), tone.within(7.0));
         let draws = &mut Draws::named("drawn creases", seed);

@@ -40,13 +40,13 @@ const NEGATIVES_A_PICTURE: usize = 6;
 
 /// The picture files to fit on.
 #[derive(Default)]
-pub struct Material {
+pub(crate) struct Material {
     /// Open palms, by hand. Only these teach the geometry.
-    pub hands: Vec<Vec<PathBuf>>,
+    pub(crate) hands: Vec<Vec<PathBuf>>,
     /// More open palms, of anyone: on clutter, far away, or drawn.
-    pub palms: Vec<PathBuf>,
+    pub(crate) palms: Vec<PathBuf>,
     /// Backs of hands, and fists.
-    pub not_palms: Vec<PathBuf>,
+    pub(crate) not_palms: Vec<PathBuf>,
 }
 
 struct Example<'a> {
@@ -62,7 +62,7 @@ struct Example<'a> {
 }
 
 /// The same material gives the same constants.
-pub fn fit(networks: &Networks, material: &Material) -> Result<Fitted> {
+pub(crate) fn fit(networks: &Networks, material: &Material) -> Result<Fitted> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut examples = label(networks, material)?;
     register_each_hand(&mut examples)?;

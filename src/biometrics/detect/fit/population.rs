@@ -17,7 +17,7 @@ const ROUNDS: usize = 4;
 const MOST_WEIGHT: f32 = 6.0;
 
 /// `hands` holds the measures of each picture of each hand.
-pub fn fit(hands: &[Vec<Measures>]) -> Result<Population> {
+pub(super) fn fit(hands: &[Vec<Measures>]) -> Result<Population> {
     ensure!(
         hands.iter().filter(|hand| hand.len() > 1).count() > MEASURES,
         "geometry needs more than {MEASURES} hands with two pictures or more"

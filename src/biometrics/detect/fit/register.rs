@@ -18,7 +18,7 @@ const GRID: Vec4 = Vec4::new(0.022, 0.022, 0.05, 0.05);
 const CLIMB: [f32; 3] = [0.02, 0.01, 0.005];
 
 /// Squares that agree with each other, and lie on average where the given ones do.
-pub fn agreeing(squares: &[(Picture, Region)]) -> Vec<Region> {
+pub(super) fn agreeing(squares: &[(Picture, Region)]) -> Vec<Region> {
     let pictures: Vec<_> = squares.iter().map(|(picture, palm)| (Surroundings::close(picture, palm), palm)).collect();
     let Some((first, palm)) = pictures.first() else { return Vec::new() };
     let reference = first.lines(palm);

@@ -10,7 +10,7 @@ use crate::biometrics::detect::palm::{FEATURES, Features, Regression};
 const BATCH: usize = 512;
 const COLUMNS: usize = FEATURES + 4;
 
-pub struct Ridge {
+pub(super) struct Ridge {
     /// The sums of products of features and targets.
     products: DMatrix<f64>,
     waiting: Vec<f32>,
@@ -18,11 +18,11 @@ pub struct Ridge {
 }
 
 impl Ridge {
-    pub fn new() -> Ridge {
+    pub(super) fn new() -> Ridge {
         Ridge { products: DMatrix::zeros(COLUMNS, COLUMNS), waiting: Vec::new(), weight: 0.0 }
     }
 
-    pub fn add(&mut self, features: &Features, target: Vec4, weight: f32) {
+    pub(super) fn add(&mut self, features: &Features, target: Vec4, weight: f32) {
         self.waiting.extend(features.iter().chain(&target.to_array()).map(|value| value * weight.sqrt()));
         self.weight += f64::from(weight);
         if self.waiting.len() == BATCH * COLUMNS {
@@ -36,7 +36,7 @@ impl Ridge {
     }
 
     /// `penalty` is per row. The last feature, which is constant, is not penalised.
-    pub fn solve(mut self, penalty: f64) -> Result<Regression> {
+    pub(super) fn solve(mut self, penalty: f64) -> Result<Regression> {
         self.multiply_out();
         let mut square = self.products.view((0, 0), (FEATURES, FEATURES)).into_owned();
         for feature in 0..FEATURES - 1 {

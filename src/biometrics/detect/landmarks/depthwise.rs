@@ -15,7 +15,7 @@ use super::graph::{Filters, Shape};
 /// and a weight fit AVX2's sixteen registers.
 const TOGETHER: usize = 7;
 
-pub fn convolve(filters: &Filters, input: &[f32], from: Shape, pool: &BufferPool) -> Vec<f32> {
+pub(super) fn convolve(filters: &Filters, input: &[f32], from: Shape, pool: &BufferPool) -> Vec<f32> {
     dispatch!(Level::new(), simd => convolve_in_lanes(simd, filters, input, from, pool))
 }
 

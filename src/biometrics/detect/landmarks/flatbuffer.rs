@@ -6,7 +6,7 @@ const DAMAGED: &str = "the file is damaged or cut short";
 
 /// A table, whose fields are named by their position in the schema.
 #[derive(Clone, Copy)]
-pub struct Table<'a> {
+pub(super) struct Table<'a> {
     file: &'a [u8],
     start: usize,
     /// Two bytes a field: its distance from `start`, or 0 if it is absent.
@@ -14,7 +14,7 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn root(file: &'a [u8]) -> Result<Table<'a>> {
+    pub(super) fn root(file: &'a [u8]) -> Result<Table<'a>> {
         Table::pointed_to(file, 0)
     }
 
@@ -32,34 +32,34 @@ impl<'a> Table<'a> {
     }
 
     /// A one-byte field; 0 if absent.
-    pub fn byte(&self, field: usize) -> Result<u8> {
+    pub(super) fn byte(&self, field: usize) -> Result<u8> {
         self.position(field).map_or(Ok(0), |at| bytes_at(self.file, at).map(u8::from_le_bytes))
     }
 
     /// A four-byte field; 0 if absent.
-    pub fn number(&self, field: usize) -> Result<usize> {
+    pub(super) fn number(&self, field: usize) -> Result<usize> {
         self.position(field).map_or(Ok(0), |at| number_at(self.file, at))
     }
 
-    pub fn table(&self, field: usize) -> Result<Table<'a>> {
+    pub(super) fn table(&self, field: usize) -> Result<Table<'a>> {
         match self.position(field) {
             Some(pointer) => Table::pointed_to(self.file, pointer),
             None => Ok(Table { offsets: &[], ..*self }),
         }
     }
 
-    pub fn bytes(&self, field: usize) -> Result<&'a [u8]> {
+    pub(super) fn bytes(&self, field: usize) -> Result<&'a [u8]> {
         let (first, count) = self.vector(field, 1)?;
         Ok(&self.file[first..first + count])
     }
 
     /// A vector of at most `most` four-byte numbers.
-    pub fn numbers(&self, field: usize, most: usize) -> Result<Vec<usize>> {
+    pub(super) fn numbers(&self, field: usize, most: usize) -> Result<Vec<usize>> {
         self.words(field, most)?.map(|at| number_at(self.file, at)).collect()
     }
 
     /// A vector of at most `most` tables.
-    pub fn tables(&self, field: usize, most: usize) -> Result<Vec<Table<'a>>> {
+    pub(super) fn tables(&self, field: usize, most: usize) -> Result<Vec<Table<'a>>> {
         self.words(field, most)?.map(|pointer| Table::pointed_to(self.file, pointer)).collect()
     }
 

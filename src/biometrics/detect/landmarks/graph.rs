@@ -11,32 +11,32 @@ use rten::{BufferPool, ValueView};
 use super::depthwise;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    pub channels: usize,
-    pub height: usize,
-    pub width: usize,
+pub(super) struct Shape {
+    pub(super) channels: usize,
+    pub(super) height: usize,
+    pub(super) width: usize,
 }
 
 impl Shape {
     /// A list of `entries`, each of `fields` values. Field `f` of entry `e` is at `f * entries + e`.
-    pub const fn list(entries: usize, fields: usize) -> Shape {
+    pub(super) const fn list(entries: usize, fields: usize) -> Shape {
         Shape { channels: fields, height: 1, width: entries }
     }
 
     /// A square colour picture.
-    pub const fn picture(side: usize) -> Shape {
+    pub(super) const fn picture(side: usize) -> Shape {
         Shape { channels: 3, height: side, width: side }
     }
 
-    pub fn area(self) -> usize {
+    pub(super) fn area(self) -> usize {
         self.height * self.width
     }
 
-    pub fn len(self) -> usize {
+    pub(super) fn len(self) -> usize {
         self.channels * self.area()
     }
 
-    pub fn strided(self, stride: usize) -> Shape {
+    pub(super) fn strided(self, stride: usize) -> Shape {
         Shape { height: self.height.div_ceil(stride), width: self.width.div_ceil(stride), ..self }
     }
 
@@ -46,23 +46,23 @@ impl Shape {
 }
 
 /// The square filters of a convolution, which pads its input with zeros.
-pub struct Filters {
+pub(super) struct Filters {
     /// By output channel, input channel (unless depthwise), row and column.
-    pub weights: Vec<f32>,
-    pub biases: Vec<f32>,
-    pub side: usize,
-    pub stride: usize,
+    pub(super) weights: Vec<f32>,
+    pub(super) biases: Vec<f32>,
+    pub(super) side: usize,
+    pub(super) stride: usize,
     /// Whether results are kept between 0 and 6 (ReLU6).
-    pub clamped: bool,
+    pub(super) clamped: bool,
 }
 
 impl Filters {
-    pub fn bounds(&self) -> (f32, f32) {
+    pub(super) fn bounds(&self) -> (f32, f32) {
         if self.clamped { (0.0, 6.0) } else { (f32::NEG_INFINITY, f32::INFINITY) }
     }
 }
 
-pub enum Operation {
+pub(super) enum Operation {
     Convolve(Filters),
     /// Filters each channel alone.
     Depthwise(Filters),
@@ -83,15 +83,15 @@ pub enum Operation {
     Append,
 }
 
-pub struct Step {
-    pub operation: Operation,
-    pub inputs: Vec<usize>,
-    pub output: usize,
-    pub shape: Shape,
+pub(super) struct Step {
+    pub(super) operation: Operation,
+    pub(super) inputs: Vec<usize>,
+    pub(super) output: usize,
+    pub(super) shape: Shape,
 }
 
 /// A network whose shapes are known to fit. Tensors are named by number.
-pub struct Graph {
+pub(super) struct Graph {
     input: (usize, Shape),
     steps: Vec<Step>,
     outputs: Vec<(usize, Shape)>,
@@ -101,7 +101,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(input: (usize, Shape), steps: Vec<Step>, outputs: Vec<(usize, Shape)>) -> Graph {
+    pub(super) fn new(input: (usize, Shape), steps: Vec<Step>, outputs: Vec<(usize, Shape)>) -> Graph {
         let tensors = steps.iter().map(|step| step.output).fold(input.0, usize::max) + 1;
         let (mut shapes, mut last_use) = (vec![input.1; tensors], vec![usize::MAX; tensors]);
         for (index, step) in steps.iter().enumerate() {
@@ -113,12 +113,12 @@ impl Graph {
     }
 
     /// Whether the network takes `input` and its results begin with `outputs`.
-    pub fn maps(&self, input: Shape, outputs: &[Shape]) -> bool {
+    pub(super) fn maps(&self, input: Shape, outputs: &[Shape]) -> bool {
         self.input.1 == input && self.outputs.iter().map(|output| &output.1).take(outputs.len()).eq(outputs)
     }
 
     /// Runs on rayon's threads. `input` must come from `pool`, which would otherwise grow with every run.
-    pub fn run(&self, input: Vec<f32>, pool: &BufferPool) -> Result<Vec<Vec<f32>>> {
+    pub(super) fn run(&self, input: Vec<f32>, pool: &BufferPool) -> Result<Vec<Vec<f32>>> {
         let mut tensors = vec![Vec::new(); self.shapes.len()];
         tensors[self.input.0] = input;
         // Entering the thread pool once saves a hand-over between threads at every step.
@@ -191,7 +191,13 @@ impl Graph {
 }
 
 /// `rten`'s convolution, with the channels in `groups` that do not mix.
-pub fn convolve(filters: &Filters, input: &[f32], from: Shape, groups: usize, pool: &BufferPool) -> Result<Vec<f32>> {
+pub(super) fn convolve(
+    filters: &Filters,
+    input: &[f32],
+    from: Shape,
+    groups: usize,
+    pool: &BufferPool,
+) -> Result<Vec<f32>> {
     let Filters { ref weights, ref biases, side, stride, .. } = *filters;
     let input = view(from.batch(), input)?.try_into()?;
     let weights = view([biases.len(), from.channels / groups, side, side], weights)?.try_into()?;
@@ -205,7 +211,7 @@ pub fn convolve(filters: &Filters, input: &[f32], from: Shape, groups: usize, po
     Ok(output)
 }
 
-pub fn logistic(value: f32) -> f32 {
+pub(super) fn logistic(value: f32) -> f32 {
     1.0 / (1.0 + (-value).exp())
 }
 

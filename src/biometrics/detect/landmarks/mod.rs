@@ -76,7 +76,7 @@ impl Networks {
     }
 
     /// The hands at one scale, largest first. A camera's frames take the scales in turn, by counting `turn` up.
-    pub fn glance(&self, picture: &Picture, turn: usize) -> Vec<Landmarks> {
+    pub(super) fn glance(&self, picture: &Picture, turn: usize) -> Vec<Landmarks> {
         let size = Vec2::new(picture.width() as f32, picture.height() as f32);
         let (scale, up) = SEARCH[turn % SEARCH.len()];
         let window = Window::facing(size / 2.0, up, size.max_element() * scale);

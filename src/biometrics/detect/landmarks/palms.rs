@@ -8,12 +8,12 @@ use super::graph::{Shape, logistic};
 use super::window::Window;
 
 /// Pixels a side of the network's input.
-pub const SIDE: usize = 192;
+pub(super) const SIDE: usize = 192;
 /// Cells a side of each grid of places, and places a cell.
 const GRIDS: [(usize, usize); 2] = [(24, 2), (12, 6)];
 const PLACES: usize = 2016;
 /// A box's centre and size and seven points, each as x and y; then the scores.
-pub const OUTPUTS: [Shape; 2] = [Shape::list(PLACES, 18), Shape::list(PLACES, 1)];
+pub(super) const OUTPUTS: [Shape; 2] = [Shape::list(PLACES, 18), Shape::list(PLACES, 1)];
 
 /// Set by hand below MediaPipe's 0.5, since the second network checks each palm.
 const LEAST_SCORE: f32 = 0.3;
@@ -23,9 +23,9 @@ const HAND_IN_PALMS: f32 = 2.6;
 
 /// A possible palm, in picture pixels.
 #[derive(Clone, Copy, Debug)]
-pub struct Palm {
-    pub score: f32,
-    pub centre: Vec2,
+pub(super) struct Palm {
+    score: f32,
+    pub(super) centre: Vec2,
     side: f32,
     /// From the wrist to the middle finger's knuckle.
     up: Vec2,
@@ -33,14 +33,14 @@ pub struct Palm {
 
 impl Palm {
     /// Where the second network should look for the whole hand.
-    pub fn window(&self) -> Window {
+    pub(super) fn window(&self) -> Window {
         let centre = self.centre + self.up.normalize_or_zero() * self.side / 2.0;
         Window::facing(centre, self.up, self.side * HAND_IN_PALMS)
     }
 }
 
 /// The palms that the network saw in `window`, likeliest first.
-pub fn read(boxes: &[f32], scores: &[f32], window: &Window) -> Vec<Palm> {
+pub(super) fn read(boxes: &[f32], scores: &[f32], window: &Window) -> Vec<Palm> {
     let scored = places().enumerate().map(|(index, place)| (index, place, logistic(scores[index])));
     let mut palms: Vec<Palm> = scored
         .filter(|&(.., score)| score >= LEAST_SCORE)

@@ -6,9 +6,9 @@ use super::graph::Shape;
 use super::window::Window;
 
 /// Pixels a side of the network's input.
-pub const SIDE: usize = 224;
+pub(super) const SIDE: usize = 224;
 /// The points as x, y and depth; presence; handedness.
-pub const OUTPUTS: [Shape; 3] = [Shape::list(1, 63), Shape::list(1, 1), Shape::list(1, 1)];
+pub(super) const OUTPUTS: [Shape; 3] = [Shape::list(1, 63), Shape::list(1, 1), Shape::list(1, 1)];
 
 /// The points that stay put when fingers bend. With the two figures below, MediaPipe's rule for the next crop.
 const STEADY_POINTS: [usize; 12] = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18];
@@ -21,10 +21,8 @@ pub struct Landmarks {
     /// In picture pixels, and perhaps outside the picture: the wrist, then four points each for thumb, index, middle,
     /// ring and little finger, from the base to the tip.
     pub points: [Vec2; 21],
-    /// How much farther from the camera than the wrist each point is, in about the same unit.
-    pub depth: [f32; 21],
     /// The network's belief, from 0 to 1, that this is a hand.
-    pub presence: f32,
+    pub(super) presence: f32,
     /// Its belief, from 0 to 1, that this is a right hand, if the picture is not mirrored.
     pub rightness: f32,
 }
@@ -34,7 +32,6 @@ impl Landmarks {
         let point = |index: usize| Vec2::from_slice(&outputs[0][3 * index..]) / SIDE as f32;
         Landmarks {
             points: std::array::from_fn(|index| window.place(point(index))),
-            depth: std::array::from_fn(|index| outputs[0][3 * index + 2] / SIDE as f32 * window.side()),
             presence: outputs[1][0],
             rightness: outputs[2][0],
         }

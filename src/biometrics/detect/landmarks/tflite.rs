@@ -54,7 +54,7 @@ struct Reader<'a> {
     multiplications: usize,
 }
 
-pub fn read(file: &[u8]) -> Result<Graph> {
+pub(super) fn read(file: &[u8]) -> Result<Graph> {
     ensure!(file.get(4..8) == Some(b"TFL3"), "it is not a TensorFlow Lite file");
     let model = Table::root(file)?;
     let codes = model.tables(1, MOST_TENSORS)?;

@@ -11,15 +11,15 @@ const SAMPLE_SPACING: f32 = 4.0;
 const MOST_SAMPLES_A_SIDE: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Window {
-    pub centre: Vec2,
+pub(super) struct Window {
+    pub(super) centre: Vec2,
     /// The whole top edge, from left to right.
-    pub across: Vec2,
+    pub(super) across: Vec2,
 }
 
 /// What a window shows beyond the picture.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Beyond {
+pub(super) enum Beyond {
     Black,
     /// The nearest pixel of the picture.
     Edge,
@@ -27,21 +27,21 @@ pub enum Beyond {
 
 impl Window {
     /// A window whose top lies in the direction `up`.
-    pub fn facing(centre: Vec2, up: Vec2, side: f32) -> Window {
+    pub(super) fn facing(centre: Vec2, up: Vec2, side: f32) -> Window {
         Window { centre, across: up.normalize_or(Vec2::NEG_Y).perp() * side }
     }
 
-    pub fn side(&self) -> f32 {
+    pub(super) fn side(&self) -> f32 {
         self.across.length()
     }
 
     /// The picture's position of `point`, which runs from 0 to 1 across and down the window.
-    pub fn place(&self, point: Vec2) -> Vec2 {
+    pub(super) fn place(&self, point: Vec2) -> Vec2 {
         self.centre + self.across.rotate(point - 0.5)
     }
 
     /// Fills `planes` with the window at `side` pixels a side: red, green and blue in turn, each from 0 to 1.
-    pub fn sample(&self, picture: &Picture, side: usize, beyond: Beyond, planes: &mut Vec<f32>) {
+    pub(super) fn sample(&self, picture: &Picture, side: usize, beyond: Beyond, planes: &mut Vec<f32>) {
         planes.resize(3 * side * side, 0.0);
         if picture.is_empty() {
             return;

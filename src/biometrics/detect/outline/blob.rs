@@ -22,8 +22,8 @@ const TO_FINGERS: f32 = 1.6;
 /// The palm square's side in radii.
 const PALM_SIDE: f32 = 1.4;
 
-pub struct Blob {
-    pub centre: Vec2,
+pub(super) struct Blob {
+    pub(super) centre: Vec2,
     radius: f32,
     /// Whether the skin goes on in each direction.
     limbs: [bool; DIRECTIONS],
@@ -31,7 +31,7 @@ pub struct Blob {
 
 impl Blob {
     /// The widest part of `plane` above `level`, if limbs leave it in some directions only.
-    pub fn of(plane: &GrayImage, level: u8) -> Option<Blob> {
+    pub(super) fn of(plane: &GrayImage, level: u8) -> Option<Blob> {
         let (width, height) = (plane.width() / STEP, plane.height() / STEP);
         let outside =
             GrayImage::from_fn(width, height, |x, y| Luma([u8::from(plane[(x * STEP, y * STEP)][0] <= level)]));
@@ -53,12 +53,12 @@ impl Blob {
         (radius >= LEAST_RADIUS && count <= DIRECTIONS * 3 / 4).then_some(Blob { centre, radius, limbs })
     }
 
-    pub fn overlaps(&self, other: &Blob) -> bool {
+    pub(super) fn overlaps(&self, other: &Blob) -> bool {
         self.centre.distance(other.centre) + (self.radius - other.radius).abs() < self.radius / 4.0
     }
 
     /// A left and a right palm for each direction in which the fingers may lie.
-    pub fn palms(&self) -> impl Iterator<Item = Region> {
+    pub(super) fn palms(&self) -> impl Iterator<Item = Region> {
         (0..DIRECTIONS).filter(|&index| self.limbs[index]).flat_map(|index| {
             let along = -direction(index) * self.radius * PALM_SIDE;
             [along.perp(), -along.perp()].map(|across| Region { centre: self.centre, across, along })

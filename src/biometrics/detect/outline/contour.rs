@@ -11,15 +11,15 @@ use image::GrayImage;
 const ROW_STEP: usize = 12;
 
 /// A closed line with points one pixel apart. It runs clockwise on the screen round the higher side.
-pub struct Contour(pub Vec<Vec2>);
+pub(super) struct Contour(pub Vec<Vec2>);
 
 impl Contour {
-    pub fn len(&self) -> i32 {
+    pub(super) fn len(&self) -> i32 {
         self.0.len() as i32
     }
 
     /// The point at `index`, which may run past either end.
-    pub fn at(&self, index: i32) -> Vec2 {
+    pub(super) fn at(&self, index: i32) -> Vec2 {
         let inside = self.0.get(index as usize);
         *inside.unwrap_or_else(|| &self.0[index.rem_euclid(self.len()) as usize])
     }
@@ -48,7 +48,7 @@ impl Contour {
 }
 
 /// Every contour at least `shortest` pixels long round the parts of `plane` above `level`.
-pub fn trace(plane: &GrayImage, level: u8, shortest: usize) -> Vec<Contour> {
+pub(super) fn trace(plane: &GrayImage, level: u8, shortest: usize) -> Vec<Contour> {
     let width = plane.width() as usize;
     let mut followed = vec![false; width * (plane.height() as usize).div_ceil(ROW_STEP)];
     let mut contours = Vec::new();

@@ -11,7 +11,7 @@ const DARK_FLOOR: f32 = 60.0;
 
 /// One way of telling skin from background by a single threshold. Skin is meant to be the higher side.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cue {
+pub(super) enum Cue {
     /// A hand lighter than its background. Red alone also drops blue and green things that touch it.
     Light,
     /// A hand darker than its background. Skin is darkest in green and blue.
@@ -28,9 +28,9 @@ pub enum Cue {
 
 impl Cue {
     /// Most often useful first.
-    pub const ALL: [Cue; 6] = [Cue::Light, Cue::Dark, Cue::Ruddy, Cue::LitRuddy, Cue::Warm, Cue::Cool];
+    pub(super) const ALL: [Cue; 6] = [Cue::Light, Cue::Dark, Cue::Ruddy, Cue::LitRuddy, Cue::Warm, Cue::Cool];
 
-    pub fn of(self, picture: &Picture) -> GrayImage {
+    pub(super) fn of(self, picture: &Picture) -> GrayImage {
         let share = |difference: f32, sum: f32| difference / (sum + DARK_FLOOR);
         match self {
             Cue::Light => map(picture, |r, _, _| r),

@@ -33,44 +33,44 @@ const BLOB_CUES: [Cue; 3] = [Cue::Light, Cue::Dark, Cue::LitRuddy];
 
 /// One way to part a picture into skin and background.
 #[derive(Clone, Copy)]
-pub struct Threshold {
+pub(super) struct Threshold {
     cue: Cue,
     level: u8,
 }
 
 /// A hand read from a contour, in the pixels of the whole picture.
-pub struct Outlined {
-    pub pose: Pose,
-    pub threshold: Threshold,
+pub(super) struct Outlined {
+    pub(super) pose: Pose,
+    pub(super) threshold: Threshold,
     misfit: f32,
 }
 
 impl Outlined {
     /// From 0, where the shape alone says that this is a hand, to 1 for the least hand-like that is read at all.
-    pub fn doubt(&self) -> f32 {
+    pub(super) fn doubt(&self) -> f32 {
         ((self.misfit - CLEAN_MISFIT) / (shape::MOST_MISFIT - CLEAN_MISFIT)).max(0.0)
     }
 }
 
 /// The search of one picture. Its work is done as readings are asked for.
-pub struct Search<'a> {
+pub(super) struct Search<'a> {
     downscaled: &'a Downscaled,
     planes: [OnceCell<GrayImage>; Cue::ALL.len()],
 }
 
 impl Search<'_> {
-    pub fn of(downscaled: &Downscaled) -> Search<'_> {
+    pub(super) fn of(downscaled: &Downscaled) -> Search<'_> {
         Search { downscaled, planes: Default::default() }
     }
 
     /// The clean hands at Otsu's level of each cue, which is all that a plain background needs.
-    pub fn quick(&self) -> impl Iterator<Item = Outlined> {
+    pub(super) fn quick(&self) -> impl Iterator<Item = Outlined> {
         let otsu = |cue| Threshold { cue, level: otsu_level(self.plane(cue)) };
         Cue::ALL.into_iter().flat_map(move |cue| self.at(otsu(cue))).filter(|hand| hand.misfit < CLEAN_MISFIT)
     }
 
     /// The most hand-like readings at any level of any cue, best first.
-    pub fn sweep(&self) -> impl Iterator<Item = Outlined> {
+    pub(super) fn sweep(&self) -> impl Iterator<Item = Outlined> {
         let all = iter::once_with(|| {
             let mut all: Vec<_> =
                 Cue::ALL.into_iter().flat_map(|cue| self.levels(cue)).flat_map(|at| self.at(at)).collect();
@@ -81,7 +81,7 @@ impl Search<'_> {
     }
 
     /// The readings at one threshold, largest first.
-    pub fn at(&self, threshold: Threshold) -> Vec<Outlined> {
+    pub(super) fn at(&self, threshold: Threshold) -> Vec<Outlined> {
         let contours = contour::trace(self.plane(threshold.cue), threshold.level, SHORTEST_CONTOUR);
         let outlined = |shape::Reading { pose, misfit }| Outlined {
             pose: pose.map(|point| self.downscaled.in_whole(point)),
@@ -94,7 +94,7 @@ impl Search<'_> {
     }
 
     /// Groups of rough squares, one group for each patch of skin that may be a palm with no fingers to be told apart.
-    pub fn blobs(&self) -> Vec<Vec<Region>> {
+    pub(super) fn blobs(&self) -> Vec<Vec<Region>> {
         let mut blobs: Vec<Blob> = Vec::new();
         for blob in BLOB_CUES.into_iter().filter_map(|cue| Blob::of(self.plane(cue), otsu_level(self.plane(cue)))) {
             let colour = colour_at(&self.downscaled.picture, blob.centre);

@@ -44,7 +44,7 @@ const BRIDGED: f32 = 10.0;
 const NO_THUMB: f32 = 8.0;
 
 /// A reading with more misfit is not a hand.
-pub const MOST_MISFIT: f32 = 60.0;
+pub(super) const MOST_MISFIT: f32 = 60.0;
 
 /// From the middle of the outer webs to the palm's centre, in spans.
 const PALM_DEPTH: f32 = 0.85;
@@ -52,14 +52,14 @@ const PALM_DEPTH: f32 = 0.85;
 const PALM_SIDE: f32 = 1.25;
 
 /// One way to read a contour as a hand.
-pub struct Reading {
-    pub pose: Pose,
+pub(super) struct Reading {
+    pub(super) pose: Pose,
     /// A sum of squared standard scores: about 10 for a clean hand.
-    pub misfit: f32,
+    pub(super) misfit: f32,
 }
 
 /// The most hand-like reading of `contour`.
-pub fn read(contour: &Contour) -> Option<Reading> {
+pub(super) fn read(contour: &Contour) -> Option<Reading> {
     let tips = fingertips(contour);
     let count = tips.len();
     if count < 4 {

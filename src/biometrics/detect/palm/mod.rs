@@ -9,7 +9,7 @@ mod patch;
 use glam::Vec4;
 
 use super::Region;
-pub use patch::{FEATURES, Features, Lines, Surroundings};
+pub(super) use patch::{FEATURES, Features, Lines, Surroundings};
 
 // The numbers here were set by hand, unless a measurement is given.
 
@@ -21,12 +21,12 @@ const AT_REST: f32 = 0.003;
 const LONGEST_STEP: f32 = 0.3;
 
 /// How much each finder's own square is trusted. Chosen by repeatability on held-out hands.
-pub const LANDMARK_PULL: f32 = 0.15;
-pub const OUTLINE_PULL: f32 = 0.05;
+pub(super) const LANDMARK_PULL: f32 = 0.15;
+pub(super) const OUTLINE_PULL: f32 = 0.05;
 
 /// Four linear functions of the features.
 #[derive(Clone)]
-pub struct Regression(pub Vec<Vec4>);
+pub(super) struct Regression(pub Vec<Vec4>);
 
 impl Regression {
     fn of(&self, features: &Features) -> Vec4 {
@@ -35,28 +35,28 @@ impl Regression {
 }
 
 #[derive(Clone)]
-pub struct Aligner {
+pub(super) struct Aligner {
     /// The move toward the palm from far off, and from nearby.
-    pub coarse: Regression,
-    pub fine: Regression,
+    pub(super) coarse: Regression,
+    pub(super) fine: Regression,
     /// [`Settled::handness`] and [`Settled::palmness`].
-    pub verdicts: Regression,
+    pub(super) verdicts: Regression,
 }
 
 /// A square at rest, and what it shows.
 #[derive(Clone, Copy)]
-pub struct Settled {
-    pub palm: Region,
+pub(super) struct Settled {
+    pub(super) palm: Region,
     /// About 1 on a hand, and -1 on anything else.
-    pub handness: f32,
+    pub(super) handness: f32,
     /// About 1 on a palm, and -1 on the back of a hand.
-    pub palmness: f32,
+    pub(super) palmness: f32,
 }
 
 impl Aligner {
     /// Each fine step also goes back by the share `pull` toward `rough`, which holds a square that the picture says
     /// little about.
-    pub fn settle(&self, surroundings: &Surroundings, rough: &Region, pull: f32) -> Settled {
+    pub(super) fn settle(&self, surroundings: &Surroundings, rough: &Region, pull: f32) -> Settled {
         let mut palm = *rough;
         let mut verdicts = Vec4::ZERO;
         for number in 0..COARSE_STEPS + MOST_FINE_STEPS {

@@ -19,7 +19,7 @@ const PADDED: usize = SAMPLES + 4;
 const CELLS: usize = 11;
 const DIRECTIONS: [(isize, isize); 4] = [(1, 0), (1, 1), (0, 1), (-1, 1)];
 /// Edges and lines in each direction and cell, and a constant.
-pub const FEATURES: usize = 2 * DIRECTIONS.len() * CELLS * CELLS + 1;
+pub(crate) const FEATURES: usize = 2 * DIRECTIONS.len() * CELLS * CELLS + 1;
 
 /// Added to R + G + B before the logarithm, so that noise in the dark stays small.
 const DARK_FLOOR: f32 = 24.0;
@@ -30,33 +30,33 @@ const DEEP_LINE: f32 = 0.1;
 /// How far from the first square the picture is kept, in palm sides: room for the patch to move and grow.
 const REACH: f32 = 1.7;
 
-pub type Features = [f32; FEATURES];
+pub(crate) type Features = [f32; FEATURES];
 type Pooled = [[f32; CELLS * CELLS]; DIRECTIONS.len()];
 
 /// How much darker than its neighbours each point of the palm square is.
-pub struct Lines(Vec<f32>);
+pub(crate) struct Lines(Vec<f32>);
 
 impl Lines {
     /// Grows with the correlation, for one `reference`.
-    pub fn likeness(&self, reference: &Lines) -> f32 {
+    pub(crate) fn likeness(&self, reference: &Lines) -> f32 {
         let sums: Vec2 = self.0.iter().zip(&reference.0).map(|(&own, &other)| Vec2::new(other, own) * own).sum();
         sums.x / sums.y.sqrt()
     }
 }
 
 /// Log brightness round a palm, at about the resolution of the patch.
-pub struct Surroundings {
+pub(crate) struct Surroundings {
     downscaled: Downscaled,
     shades: Plane,
 }
 
 impl Surroundings {
-    pub fn of(picture: &Picture, palm: &Region) -> Surroundings {
+    pub(crate) fn of(picture: &Picture, palm: &Region) -> Surroundings {
         Surroundings::for_patch(picture, palm, EXTENT)
     }
 
     /// Fine enough for [`Surroundings::lines`].
-    pub fn close(picture: &Picture, palm: &Region) -> Surroundings {
+    pub(crate) fn close(picture: &Picture, palm: &Region) -> Surroundings {
         Surroundings::for_patch(picture, palm, 1.0)
     }
 
@@ -70,7 +70,7 @@ impl Surroundings {
         Surroundings { downscaled, shades }
     }
 
-    pub fn describe(&self, palm: &Region) -> Features {
+    pub(crate) fn describe(&self, palm: &Region) -> Features {
         let shades = smoothed(&self.sample(&palm.moved(Vec4::new(0.0, -RAISED, EXTENT.ln(), 0.0))));
         let edges = pooled(&shades, |before, _, after| (after - before).abs());
         let lines = pooled(&shades, |before, here, after| (before + after - 2.0 * here).clamp(0.0, DEEP_LINE));
@@ -88,7 +88,7 @@ impl Surroundings {
         features
     }
 
-    pub fn lines(&self, palm: &Region) -> Lines {
+    pub(crate) fn lines(&self, palm: &Region) -> Lines {
         let shades = smoothed(&self.sample(palm));
         let depth = |x: usize, y: usize| {
             shades[y][x + 2] + shades[y + 4][x + 2] + shades[y + 2][x] + shades[y + 2][x + 4]

@@ -20,16 +20,16 @@ const TAPER: (f32, f32) = (1.1, 0.87);
 /// How far the first and the second pass look, in mean widths.
 const REACHES: [f32; 2] = [0.38, 0.2];
 
-pub struct Traced {
-    pub digit: Digit,
+pub(crate) struct Traced {
+    pub(crate) digit: Digit,
     /// From the base on the thumb's side to the base on the little finger's.
-    pub edges: Vec<Edge>,
+    pub(super) edges: Vec<Edge>,
 }
 
 impl Traced {
     /// Traces a digit about `width` wide, whose base is level with `root`. `turn` is 1 where a quarter turn clockwise
     /// from its axis leads to the little finger, and otherwise -1.
-    pub fn near(picture: &Picture, rough: Digit, root: Vec2, width: f32, turn: f32) -> Traced {
+    pub(super) fn near(picture: &Picture, rough: Digit, root: Vec2, width: f32, turn: f32) -> Traced {
         let level_with =
             |point: Vec2, digit: Digit| digit.tip + (point - digit.tip).project_onto_normalized(digit.axis());
         let mut traced = Traced { digit: Digit { base: level_with(root, rough), ..rough }, edges: Vec::new() };
@@ -47,7 +47,7 @@ impl Traced {
     }
 
     /// The mean width of each of `N` equal parts, from the base up.
-    pub fn widths<const N: usize>(&self) -> [f32; N] {
+    pub(crate) fn widths<const N: usize>(&self) -> [f32; N] {
         self.by_parts(|left, right| right - left).map(Vec2::length)
     }
 
@@ -57,13 +57,13 @@ impl Traced {
         std::array::from_fn(|_| pairs.by_ref().take(ON_EDGE / N).sum::<Vec2>() / (ON_EDGE / N) as f32)
     }
 
-    pub fn perimeter(&self) -> f32 {
+    pub(crate) fn perimeter(&self) -> f32 {
         let traced: f32 = self.edges.windows(2).map(|pair| pair[0].at.distance(pair[1].at)).sum();
         traced + self.feet().iter().map(|foot| (*foot - self.digit.base).dot(self.digit.axis())).sum::<f32>()
     }
 
     /// The two ends of the traced line.
-    pub fn feet(&self) -> [Vec2; 2] {
+    pub(super) fn feet(&self) -> [Vec2; 2] {
         [self.edges[0].at, self.edges[self.edges.len() - 1].at]
     }
 }

@@ -11,7 +11,7 @@ use glam::Vec2;
 use super::pose::{Digit, Pose};
 use super::{Hand, Region, Side};
 use crate::imaging::Picture;
-pub use digit::Traced;
+use digit::Traced;
 use snap::{Edge, Station, snap};
 
 // The places, lengths and widths are those medians. The limits, spacings and reaches were set by hand.
@@ -40,18 +40,18 @@ const REGION_WIDTH: f32 = 0.24;
 /// A tip closer than this to the picture's border may be cut off.
 const BORDER: f32 = 0.02;
 
-pub struct Tracing {
-    pub palm: Region,
+pub(super) struct Tracing {
+    pub(super) palm: Region,
     /// Thumb to little finger, where they are straight.
     digits: [Option<Traced>; 5],
     /// Whether each digit's tip is in the picture.
     in_view: [bool; 5],
-    pub webs: [Option<Vec2>; 4],
+    webs: [Option<Vec2>; 4],
     outline: Vec<Vec2>,
 }
 
 impl Tracing {
-    pub fn of(picture: &Picture, pose: &Pose) -> Tracing {
+    pub(super) fn of(picture: &Picture, pose: &Pose) -> Tracing {
         let palm = pose.palm;
         let turn = if palm.side() == Side::Left { 1.0 } else { -1.0 };
         let thumb = pose.thumb.map(|thumb| {
@@ -77,21 +77,21 @@ impl Tracing {
     }
 
     /// A digit that is straight and in the picture to its tip. The thumb is 0.
-    pub fn whole(&self, digit: usize) -> Option<&Traced> {
+    pub(super) fn whole(&self, digit: usize) -> Option<&Traced> {
         self.digits[digit].as_ref().filter(|_| self.in_view[digit])
     }
 
-    pub fn straight_fingers(&self) -> usize {
+    pub(super) fn straight_fingers(&self) -> usize {
         self.digits[1..].iter().flatten().count()
     }
 
     /// The points traced round the four fingers.
-    pub fn finger_edges(&self) -> impl Iterator<Item = &Edge> {
+    pub(super) fn finger_edges(&self) -> impl Iterator<Item = &Edge> {
         self.digits[1..].iter().flatten().flat_map(|traced| &traced.edges)
     }
 
     /// The hand, as yet without its geometry.
-    pub fn hand(&self) -> Hand {
+    pub(super) fn hand(&self) -> Hand {
         let region = |Digit { base, tip }| {
             let turn = Vec2::from_angle(self.palm.along.angle_to(base - tip));
             Region {
@@ -148,7 +148,7 @@ impl Tracing {
 }
 
 /// A finger, if it points away from the palm for most of its usual length.
-pub fn straight(pose: &Pose, finger: usize) -> Option<Digit> {
+pub(super) fn straight(pose: &Pose, finger: usize) -> Option<Digit> {
     let digit = pose.fingers?[finger];
     let reach = digit.tip - on(&pose.palm, ROOTS[finger]);
     (reach.dot(pose.palm.along) < 0.0 && reach.length() > STRAIGHT * LENGTHS[finger] * pose.palm.size())
@@ -156,7 +156,7 @@ pub fn straight(pose: &Pose, finger: usize) -> Option<Digit> {
 }
 
 /// Whether `point` is at least `margin` inside the picture.
-pub fn shows(picture: &Picture, point: Vec2, margin: f32) -> bool {
+pub(super) fn shows(picture: &Picture, point: Vec2, margin: f32) -> bool {
     let size = Vec2::new(picture.width() as f32, picture.height() as f32);
     point.min(size - point).min_element() >= margin
 }

@@ -20,26 +20,26 @@ const NOISE: f32 = 4.0;
 
 /// A guessed point of the edge.
 #[derive(Clone, Copy)]
-pub struct Station {
-    pub at: Vec2,
+pub(super) struct Station {
+    pub(super) at: Vec2,
     /// The direction away from the skin.
-    pub outward: Vec2,
+    pub(super) outward: Vec2,
     /// A point that is surely on the skin.
-    pub skin: Vec2,
+    pub(super) skin: Vec2,
 }
 
 /// A point of the edge.
 #[derive(Clone, Copy)]
-pub struct Edge {
-    pub at: Vec2,
+pub(crate) struct Edge {
+    pub(super) at: Vec2,
     /// How much the colour changes there, in levels.
-    pub contrast: f32,
+    pub(crate) contrast: f32,
     /// How many pixels the whole change would take at that rate.
-    pub width: f32,
+    pub(crate) width: f32,
 }
 
 /// The edge within `reach` pixels of each station.
-pub fn snap(picture: &Picture, stations: &[Station], reach: f32) -> Vec<Edge> {
+pub(super) fn snap(picture: &Picture, stations: &[Station], reach: f32) -> Vec<Edge> {
     let spacing = 2.0 * reach / (PLACES - 1) as f32;
     let place = |station: &Station, place: f32| station.at + station.outward * (place * spacing - reach);
     let rises = |station: &Station| -> [f32; PLACES] {

@@ -36,7 +36,7 @@ const LEAST_QUALITY: f32 = 0.05;
 const PAIR_PX: f32 = 9.0;
 
 /// The minutiae of a picture at the standard resolution. One that shows no ridges has none.
-pub fn minutiae(picture: &GrayImage) -> Print {
+pub(super) fn minutiae(picture: &GrayImage) -> Print {
     let ridges = Ridges::of(picture);
     let wave = Wave::of(&ridges, LEAST_CONTRAST / 2.0);
     let amplitude = wave.amplitude();

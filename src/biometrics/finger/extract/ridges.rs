@@ -10,7 +10,7 @@ use crate::imaging::Border::{Replicate, Zero};
 use crate::imaging::Plane;
 
 /// Pixels between the cells of every map but the pattern itself: still three cells to the finest ridge.
-pub const CELL_PX: usize = 2;
+pub(super) const CELL_PX: usize = 2;
 /// The square in which the local level of brightness is taken: more than one ridge and valley.
 const LEVEL_SIDE_PX: usize = 13;
 /// Blurs between which ridges lie, in pixels.
@@ -22,19 +22,19 @@ const CONTRAST_FLOOR: f32 = 0.03;
 const FLOW_SIGMAS_CELLS: (f32, f32) = (3.5, 8.0);
 const STEADY_SIGMA_CELLS: f32 = 6.0;
 
-pub struct Ridges {
+pub(super) struct Ridges {
     /// By pixel, with a local standard deviation near 1.
-    pub pattern: Plane,
+    pub(super) pattern: Plane,
     /// By cell, as a share of the print's clearest parts.
-    pub contrast: Plane,
+    pub(super) contrast: Plane,
     /// By cell, the direction across the ridges: 0 to pi, clockwise on the screen.
-    pub across: Plane,
+    pub(super) across: Plane,
     /// By cell, how well that direction agrees with those nearby, from 0 to 1.
-    pub steadiness: Plane,
+    pub(super) steadiness: Plane,
 }
 
 impl Ridges {
-    pub fn of(picture: &GrayImage) -> Ridges {
+    pub(super) fn of(picture: &GrayImage) -> Ridges {
         let band = band_pass(picture);
         let (width, height) = (band.width().div_ceil(CELL_PX), band.height().div_ceil(CELL_PX));
         let power = Plane::from_fn(width, height, |x, y| band.at(x * CELL_PX, y * CELL_PX).powi(2));

@@ -29,30 +29,30 @@ const NARROW_SIGMA_ACROSS: f32 = 0.33;
 /// Cosine and sine weights, row by row.
 type Filter = [[[f32; SIDE_PX]; 2]; SIDE_PX];
 
-pub struct Wave {
-    pub width: usize,
-    pub height: usize,
-    pub cells: Vec<Cell>,
+pub(super) struct Wave {
+    pub(super) width: usize,
+    pub(super) height: usize,
+    cells: Vec<Cell>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Cell {
+pub(super) struct Cell {
     /// A unit vector across the ridges, along which the phase rises.
-    pub across: Vec2,
+    pub(super) across: Vec2,
     /// Amplitude and phase, as a complex number.
-    pub value: Vec2,
+    value: Vec2,
 }
 
 impl Cell {
     /// The value as it is when the phase is taken to rise along `across`, which may be the opposite of this cell's.
-    pub fn facing(self, across: Vec2) -> Vec2 {
+    pub(super) fn facing(self, across: Vec2) -> Vec2 {
         if self.across.dot(across) < 0.0 { conjugate(self.value) } else { self.value }
     }
 }
 
 impl Wave {
     /// Cells with less than `least_contrast` are left at zero.
-    pub fn of(ridges: &Ridges, least_contrast: f32) -> Wave {
+    pub(super) fn of(ridges: &Ridges, least_contrast: f32) -> Wave {
         static FILTERS: [OnceLock<Box<Filter>>; ORIENTATIONS * PERIODS_PX.len()] = [const { OnceLock::new() }; _];
         static NARROW_FILTERS: [OnceLock<Box<Filter>>; ORIENTATIONS] = [const { OnceLock::new() }; _];
         let rough = Wave::filtered(ridges, least_contrast, |_, orientation| {
@@ -65,11 +65,11 @@ impl Wave {
         })
     }
 
-    pub fn at(&self, x: usize, y: usize) -> Cell {
+    pub(super) fn at(&self, x: usize, y: usize) -> Cell {
         self.cells[y * self.width + x]
     }
 
-    pub fn amplitude(&self) -> Plane {
+    pub(super) fn amplitude(&self) -> Plane {
         Plane::from_fn(self.width, self.height, |x, y| self.at(x, y).value.length())
     }
 
@@ -107,7 +107,7 @@ impl Wave {
 }
 
 /// The change of phase from one value to another, between -pi and pi.
-pub fn turn(from: Vec2, to: Vec2) -> f32 {
+pub(super) fn turn(from: Vec2, to: Vec2) -> f32 {
     libm::atan2f(from.perp_dot(to), from.dot(to))
 }
 

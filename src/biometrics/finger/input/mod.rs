@@ -24,7 +24,7 @@ const SIDE_PX: std::ops::RangeInclusive<u32> = 64..=1600;
 const SNIFFED_BYTES: usize = 512;
 
 /// The prints in a file: one, or each view of a standard record. `dpi` is for files that state no resolution.
-pub fn read(path: &Path, dpi: u32) -> Result<Vec<Print>> {
+pub(crate) fn read(path: &Path, dpi: u32) -> Result<Vec<Print>> {
     let mut bytes = Zeroizing::new(Vec::new());
     File::open(path)
         .and_then(|file| file.take(MAX_MINUTIAE_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))

@@ -10,7 +10,7 @@ use glam::Vec2;
 
 use crate::biometrics::finger::print::{Minutia, Print, STANDARD_DPI, wrap};
 
-pub const MAGIC: &[u8] = b"FMR\0";
+pub(super) const MAGIC: &[u8] = b"FMR\0";
 const ISO_HEADER_BYTES: usize = 24;
 /// The top two bits of a coordinate hold the minutia's type, or are reserved.
 const COORDINATE_BITS: u16 = 0x3fff;
@@ -50,7 +50,7 @@ impl Rest<'_> {
     }
 }
 
-pub fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
+pub(super) fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
     let mut rest = Rest(&bytes[MAGIC.len()..]);
     let damaged = "it is a damaged minutiae record";
     match &rest.take().context(damaged)? {

@@ -16,7 +16,7 @@ const MAX_COORDINATE: f32 = 16_383.0;
 /// So many minutiae of a real finger never all point into one half of the circle.
 const ENOUGH_TO_SEE_A_TURN: usize = 25;
 
-pub fn parse(text: &str, dpi: u32) -> Result<Print> {
+pub(super) fn parse(text: &str, dpi: u32) -> Result<Print> {
     let scale = STANDARD_DPI as f32 / dpi as f32;
     let (mut minutiae, mut half_turn_only) = (Vec::new(), true);
     for (line, number) in text.lines().zip(1..) {

@@ -22,9 +22,9 @@ const ENERGY_SIGMA: f32 = 5.0;
 const STRETCHES: [f32; 5] = [0.92, 0.96, 1.0, 1.04, 1.08];
 const MOST_SHIFT: i32 = 7;
 /// The values of a finger's vector, and the bits of its template.
-pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
+pub(crate) const FINGER_VALUES: usize = STRIPS.len() * POINTS;
 
-pub type CreaseVector = [f32; FINGER_VALUES];
+pub(crate) type CreaseVector = [f32; FINGER_VALUES];
 
 /// Band-passed shade along three strips of one finger, a strip to a row.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub struct Creases(Plane);
 
 impl Creases {
     /// `None` if too little of the finger is in the picture.
-    pub fn cut(picture: &Picture, finger: &Region) -> Option<Creases> {
+    pub(super) fn cut(picture: &Picture, finger: &Region) -> Option<Creases> {
         let middle = finger.centre;
         if !(0.0..picture.width() as f32).contains(&middle.x) || !(0.0..picture.height() as f32).contains(&middle.y) {
             return None;
@@ -64,7 +64,7 @@ impl Creases {
     }
 
     /// The vector that agrees best with `reference`, and their correlation.
-    pub fn aligned(&self, reference: &CreaseVector) -> (CreaseVector, f32) {
+    pub(crate) fn aligned(&self, reference: &CreaseVector) -> (CreaseVector, f32) {
         let length = dot(reference, reference).sqrt().max(1e-6);
         let mut best = ([0.0; FINGER_VALUES], f32::MIN);
         for stretch in STRETCHES {

@@ -8,7 +8,7 @@ use crate::imaging::{Border, Plane, Tap};
 
 /// The cosine and sine of twice and four times a line's angle. Four numbers hold nearly all that six directions do,
 /// and are uncorrelated.
-pub const CHANNELS: usize = 4;
+pub(crate) const CHANNELS: usize = 4;
 const DIRECTIONS: usize = 6;
 /// How far a line filter looks, in pixels: as far as its envelope stays above the faintest weight that is kept.
 const REACH: isize = 7;
@@ -27,16 +27,16 @@ const NOISE_ENERGY: f32 = 2e-5;
 const TYPICAL_FLOOR: f32 = 1.0;
 
 /// Line directions at every pixel, with light and contrast taken out.
-pub struct Lines {
-    pub channels: [Plane; CHANNELS],
+pub(crate) struct Lines {
+    pub(crate) channels: [Plane; CHANNELS],
     /// The typical strength of lines in the palm square before contrast was taken out, in log brightness.
-    pub contrast: f32,
+    pub(super) contrast: f32,
     /// Low along the deepest creases, and highest away from any.
-    pub gain: Plane,
+    pub(super) gain: Plane,
 }
 
 impl Lines {
-    pub fn of(patch: &Patch) -> Lines {
+    pub(crate) fn of(patch: &Patch) -> Lines {
         static FILTERS: LazyLock<[Vec<Tap>; DIRECTIONS]> = LazyLock::new(|| std::array::from_fn(line_filter));
         let shade = patch.shade.padded(REACH as usize, Border::Replicate);
         let mut responses = FILTERS.each_ref().map(|taps| shade.filtered(taps));
@@ -51,7 +51,7 @@ impl Lines {
 
 /// The gain that evens out the local energy of `planes`, and their typical energy in the palm square. `floor` times
 /// that typical energy, plus `noise`, keeps empty areas from being amplified as much as busy ones.
-pub fn levelling(planes: &[Plane], floor: f32, noise: f32) -> (Plane, f32) {
+pub(super) fn levelling(planes: &[Plane], floor: f32, noise: f32) -> (Plane, f32) {
     let mut energy = Plane::zeros(SIDE, SIDE);
     planes.iter().for_each(|plane| energy.combine(plane, |sum, value| sum + value * value));
     let margin = (SIDE - PALM_PIXELS as usize) / 2;

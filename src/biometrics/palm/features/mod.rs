@@ -7,15 +7,20 @@ mod lines;
 mod patch;
 mod vector;
 mod warp;
-pub mod whitening;
+pub(crate) mod whitening;
 
 use glam::Vec2;
 
-pub use fingers::{CreaseVector, Creases, FINGER_VALUES};
-pub use lines::{CHANNELS, Lines};
-pub use patch::{Patch, SIDE as PLANE_SIDE};
-pub use vector::{FEATURE_SCALE, FEATURE_VALUES, FeatureVector, NEIGHBOURS, PalmMap, grid_points};
-pub use warp::{FLAT_TERMS, TRIED_WARPS, WARP_TERMS, Warp};
+pub(super) use fingers::{CreaseVector, Creases, FINGER_VALUES};
+pub(crate) use lines::{CHANNELS, Lines};
+pub(crate) use patch::Patch;
+pub(super) use patch::SIDE as PLANE_SIDE;
+pub(super) use vector::FEATURE_SCALE;
+use vector::PalmMap;
+pub(crate) use vector::{FEATURE_VALUES, FeatureVector, NEIGHBOURS, grid_points};
+pub(crate) use warp::WARP_TERMS;
+pub use warp::Warp;
+pub(super) use warp::{FLAT_TERMS, TRIED_WARPS};
 
 use crate::biometrics::detect::{Geometry, Hand, Region};
 use crate::imaging::Picture;
@@ -46,11 +51,11 @@ pub struct Texture {
 
 impl Texture {
     /// Too little to be recognised by later.
-    pub fn is_faint(&self) -> bool {
+    pub(super) fn is_faint(&self) -> bool {
         self.contrast < FAINT_CONTRAST
     }
 
-    pub fn is_like_a_palm(&self) -> bool {
+    pub(super) fn is_like_a_palm(&self) -> bool {
         self.likeness > LEAST_LIKENESS
     }
 }
@@ -80,12 +85,12 @@ impl Sample {
 
 /// The square without mirroring. A person's two palms are alike in a mirror, and unlike as they are; and a finder
 /// that mistakes the side then costs nothing.
-pub fn as_seen(palm: &Region) -> Region {
+pub(super) fn as_seen(palm: &Region) -> Region {
     Region { across: palm.across * palm.across.perp_dot(palm.along).signum(), ..*palm }
 }
 
 /// The region that is all of a picture.
-pub fn whole(picture: &Picture) -> Region {
+pub(crate) fn whole(picture: &Picture) -> Region {
     let size = Vec2::new(picture.width() as f32, picture.height() as f32);
     Region { centre: size / 2.0, across: size * Vec2::X, along: size * Vec2::Y }
 }

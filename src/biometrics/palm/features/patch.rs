@@ -9,24 +9,24 @@ use crate::imaging::{Blur, Border, Picture, Plane, luma_at};
 // all round.
 
 /// Pixels along each side of the planes that hold a palm.
-pub const SIDE: usize = 128;
+pub(crate) const SIDE: usize = 128;
 /// The side of the palm square within a plane, in pixels. The rest is margin for warps to move into.
-pub const PALM_PIXELS: f32 = 92.0;
+pub(super) const PALM_PIXELS: f32 = 92.0;
 /// Added to grey levels before the logarithm, so that noise in black areas is not magnified.
 const BLACK_LEVEL: f32 = 4.0;
 /// The most samples along each side of one pixel. Beyond it, samples are spaced out and cost stays flat.
 const MOST_SAMPLES: f32 = 6.0;
 
 /// The palm at a standard size.
-pub struct Patch {
+pub(crate) struct Patch {
     /// The logarithm of brightness, which turns a change of light into an offset that the line filters ignore.
-    pub shade: Plane,
+    pub(crate) shade: Plane,
     /// One where the picture reaches, zero elsewhere.
-    pub seen: Plane,
+    pub(crate) seen: Plane,
 }
 
 impl Patch {
-    pub fn cut(picture: &Picture, palm: &Region) -> Patch {
+    pub(crate) fn cut(picture: &Picture, palm: &Region) -> Patch {
         let (across, down) = (palm.across / PALM_PIXELS, palm.along / PALM_PIXELS);
         let footprint = Footprint::new(across, down);
         let size = Vec2::new(picture.width() as f32, picture.height() as f32);
@@ -44,11 +44,11 @@ impl Patch {
 }
 
 /// The points of a picture that are averaged into one pixel of a region.
-pub struct Footprint(Vec<Vec2>);
+pub(super) struct Footprint(Vec<Vec2>);
 
 impl Footprint {
     /// For a pixel whose edges span `across` and `down` in the picture.
-    pub fn new(across: Vec2, down: Vec2) -> Footprint {
+    pub(super) fn new(across: Vec2, down: Vec2) -> Footprint {
         // An interpolated sample already averages about a pixel and a half.
         let spread = |edge: Vec2| {
             let count = (edge.length() / 1.5).ceil().clamp(1.0, MOST_SAMPLES);
@@ -58,19 +58,19 @@ impl Footprint {
     }
 
     /// The logarithm of the mean brightness round `centre`.
-    pub fn shade(&self, picture: &Picture, centre: Vec2) -> f32 {
+    pub(super) fn shade(&self, picture: &Picture, centre: Vec2) -> f32 {
         let sum: f32 = self.0.iter().map(|&offset| luma_at(picture, centre + offset)).sum();
         libm::logf(sum / self.0.len() as f32 + BLACK_LEVEL)
     }
 }
 
 /// Every blur of the features is a Gaussian that reaches two and a half times its `sigma`.
-pub fn blur(sigma: f32) -> Blur {
+pub(super) fn blur(sigma: f32) -> Blur {
     Blur::gaussian(sigma, 2.5)
 }
 
 /// Across and then down, unlike [`Plane::blurred`]: templates depend on how this rounds.
-pub fn blurred(plane: &Plane, sigma: f32) -> Plane {
+pub(super) fn blurred(plane: &Plane, sigma: f32) -> Plane {
     let blur = blur(sigma);
     plane.blurred_across(&blur, Border::Zero).blurred_down(&blur, Border::Zero)
 }

@@ -17,9 +17,9 @@ use crate::simd;
 
 const POINTS: usize = 512;
 /// The values of a vector, and the bits of a template.
-pub const FEATURE_VALUES: usize = POINTS * CHANNELS;
+pub(crate) const FEATURE_VALUES: usize = POINTS * CHANNELS;
 /// The root mean square of a vector's values. Small enough that sums of sixteen rarely leave a byte.
-pub const FEATURE_SCALE: f32 = 6.0;
+pub(crate) const FEATURE_SCALE: f32 = 6.0;
 /// The largest magnitude in a vector.
 const FEATURE_LIMIT: i8 = 15;
 
@@ -31,23 +31,23 @@ pub struct FeatureVector(pub [i8; FEATURE_VALUES]);
 
 impl FeatureVector {
     /// A sum of vectors, brought back to a byte a value.
-    pub fn of_sums(sums: &[i32; FEATURE_VALUES]) -> FeatureVector {
+    pub(crate) fn of_sums(sums: &[i32; FEATURE_VALUES]) -> FeatureVector {
         let largest = sums.iter().map(|sum| sum.abs()).fold(1, i32::max);
         FeatureVector(sums.map(|sum| (sum * i32::from(i8::MAX) / largest) as i8))
     }
 
     /// Leaves one point out of later comparisons.
-    pub fn erase(&mut self, point: usize) {
+    pub(crate) fn erase(&mut self, point: usize) {
         self.0[point * CHANNELS..][..CHANNELS].fill(0);
     }
 
-    pub fn dot(&self, other: &FeatureVector) -> i32 {
+    pub(crate) fn dot(&self, other: &FeatureVector) -> i32 {
         dispatch!(simd::level(), simd => dot(simd, self, other))
     }
 
     /// The variance of the correlation between unrelated vectors with the textures of these two, over what it would be
     /// if every value were independent. It grows as pictures get blurrier.
-    pub fn redundancy(&self, other: &FeatureVector) -> f32 {
+    pub(crate) fn redundancy(&self, other: &FeatureVector) -> f32 {
         let (own, others) = (self.neighbour_correlations(), other.neighbour_correlations());
         1.0 + 2.0 * own.iter().zip(others).map(|(own, other)| own * other).sum::<f32>()
     }
@@ -69,7 +69,7 @@ impl FeatureVector {
     }
 
     /// The cosine of the angle between two vectors.
-    pub fn correlation(&self, other: &FeatureVector) -> f32 {
+    pub(crate) fn correlation(&self, other: &FeatureVector) -> f32 {
         self.dot(other) as f32 / (self.dot(self) as f32 * other.dot(other) as f32).sqrt().max(1.0)
     }
 }
@@ -96,7 +96,7 @@ pub struct PalmMap {
 type Corners = [[i8; 4]; CHANNELS];
 
 impl PalmMap {
-    pub fn new(channels: &[Plane; CHANNELS], gain: Plane) -> PalmMap {
+    pub(super) fn new(channels: &[Plane; CHANNELS], gain: Plane) -> PalmMap {
         /// Levelled values have a root mean square near 0.4, so a byte holds five times that.
         const SCALE: f32 = 64.0;
         let byte = |value: f32| (value * SCALE + 0.5f32.copysign(value)) as i8;
@@ -122,7 +122,7 @@ impl PalmMap {
     }
 
     /// The points of a vector that lie on the deepest creases: an eighth of all.
-    pub fn deepest_points(&self, warp: &Warp) -> impl Iterator<Item = usize> {
+    pub(crate) fn deepest_points(&self, warp: &Warp) -> impl Iterator<Item = usize> {
         let gain = |point: usize| {
             let (x, y) = warp.place(GRID.xs[point], GRID.ys[point]);
             self.gain.at((pixel(x) + 0.5) as usize, (pixel(y) + 0.5) as usize)
@@ -148,7 +148,7 @@ struct Grid {
 }
 
 /// For each of the four nearest points further on, the pairs of points that lie so.
-pub static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
+pub(crate) static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
     let points = grid_points();
     [(0, 1), (1, -1), (1, 0), (1, 1)].map(|(dy, dx)| {
         let pair =
@@ -158,7 +158,7 @@ pub static NEIGHBOURS: LazyLock<[Vec<(usize, usize)>; 4]> = LazyLock::new(|| {
 });
 
 /// The row and column of each point of a vector, counted from the middle.
-pub fn grid_points() -> Vec<(i32, i32)> {
+pub(crate) fn grid_points() -> Vec<(i32, i32)> {
     const REACH: i32 = PALM_PIXELS as i32 / CELL as i32 / 2;
     let mut points: Vec<(i32, i32)> = (-REACH..=REACH).flat_map(|y| (-REACH..=REACH).map(move |x| (y, x))).collect();
     points.sort_by_key(|&(y, x)| x * x + y * y);

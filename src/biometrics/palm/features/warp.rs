@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 // The number, spacing and spread of the tried warps were set by hand, with all the labelled pictures in view.
 
 /// Shift across and along, turn, scale, two of tilt, and six of bending.
-pub const WARP_TERMS: usize = 12;
+pub(crate) const WARP_TERMS: usize = 12;
 /// The first terms: all but bending.
-pub const FLAT_TERMS: usize = 6;
+pub(crate) const FLAT_TERMS: usize = 6;
 /// The most warps that a search tries.
-pub const TRIED_WARPS: usize = 1536;
+pub(crate) const TRIED_WARPS: usize = 1536;
 
 /// For each flat term: the step between tried warps, and its standard deviation between pictures of one hand.
 const LATTICE: [(f32, f32); FLAT_TERMS] = [(1.6, 1.7), (1.6, 1.8), (1.8, 0.9), (1.8, 1.1), (1.8, 0.6), (1.8, 0.6)];
@@ -29,7 +29,7 @@ impl Warp {
     ///
     /// The factors give each term about the same reach, and 0.67 is the mean of `8 x^2`, so that bending shifts nothing.
     #[inline(always)]
-    pub fn place(&self, x: f32, y: f32) -> (f32, f32) {
+    pub(super) fn place(&self, x: f32, y: f32) -> (f32, f32) {
         let [across, along, turn, scale, squash, shear, xx0, xx1, yy0, yy1, xy0, xy1] = self.0;
         let (xx, yy, xy) = (8.0 * x * x - 0.67, 8.0 * y * y - 0.67, 6.0 * x * y);
         let dx = across + 2.0 * (x * (scale + squash) + y * (shear - turn)) + xx * xx0 + yy * yy0 + xy * xy0;
@@ -38,14 +38,14 @@ impl Warp {
     }
 
     /// This warp plus `amount` times `other`.
-    pub fn plus(&self, other: &Warp, amount: f32) -> Warp {
+    pub(crate) fn plus(&self, other: &Warp, amount: f32) -> Warp {
         Warp(std::array::from_fn(|term| self.0[term] + amount * other.0[term]))
     }
 
     /// Walks uphill on `score` in the first `terms` terms, one round for each step size, and never ends lower.
     ///
     /// A round fits a parabola along each term and moves along all of them at once.
-    pub fn climb(self, terms: usize, steps: &[f32], score: impl Fn(&Warp) -> f32) -> (Warp, f32) {
+    pub(crate) fn climb(self, terms: usize, steps: &[f32], score: impl Fn(&Warp) -> f32) -> (Warp, f32) {
         let mut best = (self, score(&self));
         for &step in steps {
             let (from, here) = best;

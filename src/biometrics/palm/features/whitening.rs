@@ -17,16 +17,16 @@ use crate::simd;
 // are fitted.
 
 /// Pixels between neighbouring points of a vector, and the side of a cell of the coarse map.
-pub const CELL: usize = 4;
+pub(super) const CELL: usize = 4;
 /// Cells along each side of the coarse map, which covers the palm square and a little more.
-pub const CELLS: usize = 26;
-pub const COARSE_VALUES: usize = CHANNELS * CELLS * CELLS;
+pub(crate) const CELLS: usize = 26;
+pub(crate) const COARSE_VALUES: usize = CHANNELS * CELLS * CELLS;
 /// How many shared patterns are removed. Half serve left hands and half right hands.
-pub const PATTERNS: usize = 48;
+pub(crate) const PATTERNS: usize = 48;
 /// How many points the decorrelating filter looks in each direction.
-pub const FILTER_REACH: usize = 2;
-pub const FILTER_SIDE: usize = 2 * FILTER_REACH + 1;
-pub const FILTER_WEIGHTS: usize = CHANNELS * CHANNELS * FILTER_SIDE * FILTER_SIDE;
+pub(crate) const FILTER_REACH: usize = 2;
+pub(crate) const FILTER_SIDE: usize = 2 * FILTER_REACH + 1;
+const FILTER_WEIGHTS: usize = CHANNELS * CHANNELS * FILTER_SIDE * FILTER_SIDE;
 
 /// For [`levelling`] after the filter.
 const TYPICAL_FLOOR: f32 = 0.5;
@@ -38,15 +38,15 @@ const MARGIN: usize = (SIDE - CELLS * CELL) / 2;
 const MAGIC: &[u8] = b"palmclock whitening 1\n";
 
 /// Population statistics, made by `palmclock fit`. They shape every template: new ones need a new record format.
-pub struct Whitening {
+pub(crate) struct Whitening {
     /// The leading principal components of coarse maps, of unit length, end to end.
-    pub patterns: Vec<f32>,
+    pub(crate) patterns: Vec<f32>,
     /// By output channel, input channel, row and column.
-    pub filter: Vec<f32>,
+    pub(crate) filter: Vec<f32>,
 }
 
 impl Whitening {
-    pub fn shipped() -> &'static Whitening {
+    pub(crate) fn shipped() -> &'static Whitening {
         static SHIPPED: LazyLock<Whitening> = LazyLock::new(|| {
             Whitening::from_bytes(include_bytes!("whitening-1.bin")).expect("the shipped constants are well formed")
         });
@@ -54,7 +54,7 @@ impl Whitening {
     }
 
     /// A header line, then the patterns and the filter as little-endian half-precision numbers.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let numbers = self.patterns.iter().chain(&self.filter).flat_map(|&value| f16::from_f32(value).to_le_bytes());
         MAGIC.iter().copied().chain(numbers).collect()
     }
@@ -68,7 +68,7 @@ impl Whitening {
     }
 
     /// Whitens `channels` where the picture was `seen`.
-    pub fn apply(&self, channels: &[Plane; CHANNELS], seen: &Plane) -> [Plane; CHANNELS] {
+    pub(crate) fn apply(&self, channels: &[Plane; CHANNELS], seen: &Plane) -> [Plane; CHANNELS] {
         let mut white: [Plane; CHANNELS] = std::array::from_fn(|_| Plane::zeros(SIDE, SIDE));
         let channels = channels.each_ref().map(|channel| channel.padded(FILTER_REACH * CELL, Border::Zero));
         let weights = self.filter.chunks_exact(FILTER_SIDE * FILTER_SIDE);
@@ -86,7 +86,7 @@ impl Whitening {
     }
 
     /// Subtracts the shared patterns, and returns the share of the coarse map's energy that they held.
-    pub fn remove_shared(&self, channels: &mut [Plane; CHANNELS]) -> f32 {
+    pub(crate) fn remove_shared(&self, channels: &mut [Plane; CHANNELS]) -> f32 {
         let coarse = coarse(channels);
         let mut shared = vec![0.0; COARSE_VALUES];
         for pattern in self.patterns.chunks_exact(COARSE_VALUES) {
@@ -101,7 +101,7 @@ impl Whitening {
 }
 
 /// The value at the middle of each cell, by channel, row and column.
-pub fn coarse(channels: &[Plane; CHANNELS]) -> Vec<f32> {
+pub(crate) fn coarse(channels: &[Plane; CHANNELS]) -> Vec<f32> {
     let middles = || (0..CELLS).map(|cell| MARGIN + cell * CELL + CELL / 2);
     let mut values = Vec::with_capacity(COARSE_VALUES);
     for plane in channels {

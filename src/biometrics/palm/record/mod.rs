@@ -11,7 +11,8 @@ use crate::crypto::draws::Draws;
 use crate::crypto::keys::{Key, fill_random};
 use crate::crypto::ldpc::{GROUPS, Syndrome, Word};
 use crate::crypto::seal::{NONCE_BYTES, Sealer};
-pub use geometry::{GEOMETRY_CODE_BYTES, GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
+pub(super) use geometry::GEOMETRY_CODE_BYTES;
+pub(crate) use geometry::{GEOMETRY_DIRECTIONS, GeometryCode, GeometryHasher};
 
 /// The version of the record's bytes and of all that shapes them: the palm square, the geometry measures, the
 /// features, the whitening constants, the bit layout and the code.
@@ -40,7 +41,7 @@ pub struct Sketch {
 
 impl Sketch {
     /// The same template always gives the same syndrome, and a new mask and hash.
-    pub fn new(template: &PalmTemplate) -> Sketch {
+    pub(crate) fn new(template: &PalmTemplate) -> Sketch {
         let mut mask = [0; 32];
         fill_random(&mut mask);
         let masked = masked(&template.palm, &mask);
@@ -51,7 +52,7 @@ impl Sketch {
     }
 
     /// The enrolled template, if the hash confirms the information bits that the decoder found.
-    pub fn open(&self, information: u128) -> Option<PalmTemplate> {
+    pub(crate) fn open(&self, information: u128) -> Option<PalmTemplate> {
         let palm = self.syndrome.word(information);
         let masked = masked(&palm, &self.mask);
         if !bool::from(Sha256::digest(&masked[..]).as_slice().ct_eq(&self.hash)) {
@@ -79,7 +80,7 @@ fn finger_sealer(masked: &[u8]) -> Sealer {
 pub struct HandRecord {
     pub sketch: Sketch,
     /// `None` for a palm crop, or a hand whose outline could not be measured.
-    pub geometry: Option<GeometryCode>,
+    pub(crate) geometry: Option<GeometryCode>,
 }
 
 impl HandRecord {

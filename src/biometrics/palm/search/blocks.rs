@@ -3,30 +3,30 @@
 use fearless_simd::{prelude::*, u8x16, u8x64};
 
 /// Records in a block.
-pub const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 
 /// Boxed, so that a growing list copies none of them.
 #[derive(Clone)]
-pub struct Block<const BYTES: usize>(pub Box<[[u8; BLOCK]; BYTES]>);
+pub(super) struct Block<const BYTES: usize>(pub Box<[[u8; BLOCK]; BYTES]>);
 
 /// A list of records of `BYTES` bytes each.
 #[derive(Clone, Default)]
-pub struct Blocks<const BYTES: usize> {
+pub(super) struct Blocks<const BYTES: usize> {
     blocks: Vec<Block<BYTES>>,
     len: usize,
 }
 
 impl<const BYTES: usize> Blocks<BYTES> {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.len
     }
 
     /// The last may be only partly filled.
-    pub fn blocks(&self) -> &[Block<BYTES>] {
+    pub(super) fn blocks(&self) -> &[Block<BYTES>] {
         &self.blocks
     }
 
-    pub fn push(&mut self, record: &[u8; BYTES]) {
+    pub(super) fn push(&mut self, record: &[u8; BYTES]) {
         if self.len.is_multiple_of(BLOCK) {
             self.blocks.push(Block(Box::new([[0; BLOCK]; BYTES])));
         }
@@ -35,7 +35,7 @@ impl<const BYTES: usize> Blocks<BYTES> {
     }
 
     /// Removes a record by moving the last into its place.
-    pub fn swap_remove(&mut self, index: usize) {
+    pub(super) fn swap_remove(&mut self, index: usize) {
         self.len -= 1;
         let last = self.blocks[self.len / BLOCK].0.each_ref().map(|row| row[self.len % BLOCK]);
         self.set(index, &last);
@@ -50,13 +50,13 @@ impl<const BYTES: usize> Blocks<BYTES> {
 
 /// The low and the high half of each byte.
 #[inline(always)]
-pub fn halves<S: Simd>(simd: S, row: &[u8; BLOCK]) -> [u8x64<S>; 2] {
+pub(super) fn halves<S: Simd>(simd: S, row: &[u8; BLOCK]) -> [u8x64<S>; 2] {
     let bytes = u8x64::load_array_ref(simd, row);
     [bytes & 15, bytes >> 4]
 }
 
 /// The entry of `table` at each of 64 indices.
 #[inline(always)]
-pub fn look_up<S: Simd>(simd: S, table: &[u8; 16], indices: u8x64<S>) -> u8x64<S> {
+pub(super) fn look_up<S: Simd>(simd: S, table: &[u8; 16], indices: u8x64<S>) -> u8x64<S> {
     u8x64::block_splat(u8x16::load_array_ref(simd, table)).swizzle_dyn_within_blocks(indices)
 }

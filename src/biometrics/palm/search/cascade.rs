@@ -30,17 +30,17 @@ const HANDS_A_REFINEMENT: usize = 200;
 const FIRST_WARPS: usize = 16;
 /// The warps that the geometry shortlist is given before everyone else has a turn. In a large store they cost 0.3% of
 /// screening everyone.
-pub const SHORTLIST_WARPS: usize = 2 * MOST_VECTORS;
+pub(super) const SHORTLIST_WARPS: usize = 2 * MOST_VECTORS;
 
 /// Some of a gallery's records.
 #[derive(Clone, Copy)]
-pub struct Subset<'a> {
-    pub repetition: &'a RepetitionChecks,
+pub(super) struct Subset<'a> {
+    pub(super) repetition: &'a RepetitionChecks,
     /// Where each is in the gallery; `None` if they are the whole gallery.
-    pub places: Option<&'a [usize]>,
+    pub(super) places: Option<&'a [usize]>,
 }
 
-pub struct Cascade<'a> {
+pub(super) struct Cascade<'a> {
     refiner: Refiner<'a>,
     /// A record to treat as absent.
     without: Option<usize>,
@@ -51,12 +51,12 @@ pub struct Cascade<'a> {
 }
 
 impl<'a> Cascade<'a> {
-    pub fn new(refiner: Refiner<'a>, without: Option<usize>) -> Cascade<'a> {
+    pub(super) fn new(refiner: Refiner<'a>, without: Option<usize>) -> Cascade<'a> {
         Cascade { refiner, without, screen: Screen::new(), weak: Vec::new(), tried: Vec::new() }
     }
 
     /// Screens `subset` under the likeliest `warps`, and stops at the first match.
-    pub fn sweep(&mut self, subset: Subset, warps: usize, timings: &mut Timings) -> Option<Match> {
+    pub(super) fn sweep(&mut self, subset: Subset, warps: usize, timings: &mut Timings) -> Option<Match> {
         batches().take_while(|batch| batch.end <= warps).find_map(|batch| {
             let candidates = self.candidates(subset, &Warp::tried()[batch], timings);
             let (strong, weak): (Vec<Candidate>, _) =
@@ -67,7 +67,7 @@ impl<'a> Cascade<'a> {
     }
 
     /// Refines the best of the weak candidates that the sweeps left.
-    pub fn refine_weak(&mut self, timings: &mut Timings) -> Option<Match> {
+    pub(super) fn refine_weak(&mut self, timings: &mut Timings) -> Option<Match> {
         let mut candidates = std::mem::take(&mut self.weak);
         refine::sort(&mut candidates);
         candidates.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
@@ -79,7 +79,7 @@ impl<'a> Cascade<'a> {
     }
 
     /// How many different records were refined.
-    pub fn tried(mut self) -> usize {
+    pub(super) fn tried(mut self) -> usize {
         self.tried.sort_unstable();
         self.tried.dedup();
         self.tried.len()

@@ -11,7 +11,7 @@ use crate::biometrics::palm::features::{CHANNELS, FEATURE_VALUES, NEIGHBOURS};
 const RATE: f32 = 0.25;
 const ROUNDS: usize = 4;
 
-pub fn decorrelate(sums: &[i32; FEATURE_VALUES]) -> [f32; FEATURE_VALUES] {
+pub(super) fn decorrelate(sums: &[i32; FEATURE_VALUES]) -> [f32; FEATURE_VALUES] {
     let neighbours = neighbours();
     (0..ROUNDS).fold(sums.map(|sum| sum as f32), |values, _| {
         let variance = values.iter().map(|value| value * value).sum::<f32>().max(1.0) / FEATURE_VALUES as f32;

@@ -10,7 +10,7 @@ use crate::biometrics::palm::record::PalmTemplate;
 use crate::crypto::ldpc::Word;
 
 /// Set by hand, far above the handful that enrolment asks for, to bound its time.
-pub const MOST_PICTURES: usize = 64;
+pub(crate) const MOST_PICTURES: usize = 64;
 /// The least correlation between a picture and those before it that counts as the same hand. Set by hand, at
 /// about the score that a match needs in a small store.
 const SAME_HAND: f32 = 0.27;
@@ -18,7 +18,7 @@ const SAME_HAND: f32 = 0.27;
 /// A hand as enrolment sees it, before it is protected.
 pub struct Enrolment {
     pub template: PalmTemplate,
-    pub geometry: Option<Geometry>,
+    pub(crate) geometry: Option<Geometry>,
 }
 
 /// Why pictures cannot be enrolled.

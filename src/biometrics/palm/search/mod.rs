@@ -19,13 +19,14 @@ use crate::crypto::ldpc::{self, Combined};
 use crate::timing::{Stage, Timings};
 use blocks::BLOCK;
 use cascade::{Cascade, SHORTLIST_WARPS, Subset};
-pub use enrolment::{Enrolment, MOST_PICTURES, Unfit};
+pub use enrolment::Enrolment;
+pub(crate) use enrolment::{MOST_PICTURES, Unfit};
 use order::Codes;
-pub use refine::Match;
+pub(crate) use refine::Match;
 use refine::{Candidate, Refiner};
-pub use score::{Alignments, Score};
+pub(crate) use score::{Alignments, Score};
 use screen::{MOST_VECTORS, RepetitionChecks};
-pub use threshold::{IMPOSTORS, SEARCHES_PER_VISIT, Tail, VISIT_RISK, threshold};
+pub(crate) use threshold::{IMPOSTORS, SEARCHES_PER_VISIT, VISIT_RISK, threshold};
 
 const _: () = assert!(FEATURE_VALUES == ldpc::BITS);
 
@@ -41,7 +42,7 @@ const FEWEST_WARPS: usize = 640;
 pub struct Search {
     pub found: Option<Match>,
     /// How many records were aligned to and tried.
-    pub tried: usize,
+    pub(crate) tried: usize,
 }
 
 /// The protected records of one site, laid out for searching. A record is known by its place.
@@ -59,7 +60,7 @@ impl Gallery {
         Gallery { hasher, records: Vec::new(), repetition: RepetitionChecks::default(), codes: Codes::default() }
     }
 
-    pub fn records(&self) -> &[HandRecord] {
+    pub(crate) fn records(&self) -> &[HandRecord] {
         &self.records
     }
 
@@ -76,7 +77,7 @@ impl Gallery {
     }
 
     /// Removes a record by moving the last into its place.
-    pub fn swap_remove(&mut self, place: usize) {
+    pub(crate) fn swap_remove(&mut self, place: usize) {
         self.repetition.swap_remove(place);
         self.codes.swap_remove(place);
         self.records.swap_remove(place);
@@ -87,7 +88,7 @@ impl Gallery {
     }
 
     /// Searches as if the record at `without` were not enrolled.
-    pub fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
+    pub(crate) fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
         let mut cascade = Cascade::new(self.refiner(sample), without);
         let shortlist = timings.time(Stage::Sort, || self.shortlist(sample));
         let found = shortlist
@@ -100,14 +101,14 @@ impl Gallery {
     }
 
     /// Checks a sample against one record, at the threshold of the whole gallery.
-    pub fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
+    pub(crate) fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
         let mut cascade = Cascade::new(self.refiner(sample), None);
         let one = Subset { repetition: &self.repetition_of(&[place]), places: Some(&[place]) };
         cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.refine_weak(timings))
     }
 
     /// Decodes the records at `places` under every warp, with no order and no screen: what a search is checked against.
-    pub fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
+    pub(crate) fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
         let (refiner, vectors) = (self.refiner(sample), Alignments::of(sample).vectors);
         let vectors = &vectors[..self.views()];
         let matches = places.filter_map(|record| {
@@ -122,12 +123,12 @@ impl Gallery {
     }
 
     /// How well each record's geometry code fits these measures. Higher is closer.
-    pub fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
+    pub(crate) fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
         order::closeness(&self.codes, &self.hasher.project(&geometry.0))
     }
 
     /// How many warps a search screens. A small store has time for the unlikely ones too.
-    pub fn views(&self) -> usize {
+    fn views(&self) -> usize {
         (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VECTORS).clamp(FEWEST_WARPS, TRIED_WARPS)
     }
 

@@ -7,10 +7,10 @@ use super::blocks::{BLOCK, Block, Blocks, halves, look_up};
 use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GEOMETRY_DIRECTIONS};
 use crate::simd;
 
-pub type Codes = Blocks<GEOMETRY_CODE_BYTES>;
+pub(super) type Codes = Blocks<GEOMETRY_CODE_BYTES>;
 
 /// For each code, the sum of the probe's `projected` values at its indices. Higher is closer.
-pub fn closeness(codes: &Codes, projected: &[f32]) -> Vec<u16> {
+pub(super) fn closeness(codes: &Codes, projected: &[f32]) -> Vec<u16> {
     // Seven bits each, so that two add within a byte. Set by hand to span -2.8 to 3.5 standard deviations.
     let entry = |value: f32| (value * 20.0 + 56.0).clamp(0.0, 127.0) as u8;
     let tables: Vec<[u8; GEOMETRY_DIRECTIONS]> = projected.as_chunks().0.iter().map(|group| group.map(entry)).collect();
@@ -21,7 +21,7 @@ pub fn closeness(codes: &Codes, projected: &[f32]) -> Vec<u16> {
 }
 
 /// The places of the `count` highest values, in no order.
-pub fn closest(closeness: &[u16], count: usize) -> Vec<usize> {
+pub(super) fn closest(closeness: &[u16], count: usize) -> Vec<usize> {
     const BIN: usize = 8;
     let mut bins = vec![0; (u16::MAX as usize + 1) / BIN];
     closeness.iter().for_each(|&value| bins[value as usize / BIN] += 1);

@@ -8,19 +8,19 @@ use crate::crypto::ldpc::{self, Combined};
 /// A record that the probe belongs to.
 pub struct Match {
     /// Its place in the gallery.
-    pub record: usize,
-    pub score: Score,
+    pub(crate) record: usize,
+    pub(crate) score: Score,
     /// The enrolled bits, which a reissue needs. They are wiped when the match is dropped.
     pub template: PalmTemplate,
 }
 
 /// A record, and the warp under which it has looked most like the probe.
 #[derive(Clone, Copy)]
-pub struct Candidate {
-    pub record: usize,
-    pub warp: Warp,
+pub(super) struct Candidate {
+    pub(super) record: usize,
+    pub(super) warp: Warp,
     /// Higher is better; comparable among the candidates of one round.
-    pub strength: f32,
+    pub(super) strength: f32,
 }
 
 /// Each round keeps a share of the candidates and climbs further: one in how many, on how many terms, by which steps.
@@ -34,15 +34,15 @@ const DECODED_CANDIDATES: usize = 8;
 /// One in this many of the candidates that are left goes on to guessing, which takes a whole batch of lanes each.
 const GUESSED_SHARE: usize = 4;
 
-pub struct Refiner<'a> {
-    pub records: &'a [HandRecord],
-    pub sample: &'a Sample,
-    pub threshold: f32,
+pub(super) struct Refiner<'a> {
+    pub(super) records: &'a [HandRecord],
+    pub(super) sample: &'a Sample,
+    pub(super) threshold: f32,
 }
 
 impl Refiner<'_> {
     /// Alignment needs no secret: the better the probe is aligned to the genuine record, the more its groups agree.
-    pub fn run(&self, mut candidates: Vec<Candidate>) -> Option<Match> {
+    pub(super) fn run(&self, mut candidates: Vec<Candidate>) -> Option<Match> {
         if let Some(found) = self.decode(&mut candidates) {
             return Some(found);
         }
@@ -77,7 +77,7 @@ impl Refiner<'_> {
     }
 
     /// The hash, then the test after decoding.
-    pub fn confirm(&self, candidate: &Candidate, information: u128) -> Option<Match> {
+    pub(super) fn confirm(&self, candidate: &Candidate, information: u128) -> Option<Match> {
         let template = self.records[candidate.record].sketch.open(information)?;
         let score = Score::near(&template, self.sample, candidate.warp);
         (score.fused() >= self.threshold).then_some(Match { record: candidate.record, score, template })
@@ -94,6 +94,6 @@ fn keep_best(candidates: &mut Vec<Candidate>, share: usize) {
 }
 
 /// Strongest first.
-pub fn sort(candidates: &mut [Candidate]) {
+pub(super) fn sort(candidates: &mut [Candidate]) {
     candidates.sort_by(|a, b| b.strength.total_cmp(&a.strength));
 }

@@ -22,15 +22,15 @@ const CLIMB_STEPS: [f32; 3] = [1.0, 0.7, 0.5];
 
 /// Correlations between a probe and a template's bits.
 #[derive(Clone, Copy, Debug)]
-pub struct Score {
-    pub palm: f32,
+pub(crate) struct Score {
+    pub(crate) palm: f32,
     /// `None` where the probe or the template lacks that finger.
-    pub fingers: [Option<f32>; 4],
+    pub(crate) fingers: [Option<f32>; 4],
 }
 
 impl Score {
     /// Scores `sample` at the best warp near `start`.
-    pub fn near(template: &PalmTemplate, sample: &Sample, start: Warp) -> Score {
+    pub(super) fn near(template: &PalmTemplate, sample: &Sample, start: Warp) -> Score {
         let finger = |index: usize| Some(sample.fingers[index].as_ref()?.aligned(&signs(template.fingers[index]?)).1);
         Score {
             palm: palm_score(FeatureVector(template.palm.signs()), sample, start),
@@ -39,34 +39,34 @@ impl Score {
     }
 
     /// The fingers' evidence together: above zero speaks for a match. A finger that was not seen says nothing.
-    pub fn finger_evidence(&self) -> f32 {
+    pub(crate) fn finger_evidence(&self) -> f32 {
         self.fingers.iter().flatten().map(|finger| finger - NEUTRAL_FINGER).sum()
     }
 
     /// What the threshold is applied to.
-    pub fn fused(&self) -> f32 {
+    pub(crate) fn fused(&self) -> f32 {
         self.palm + FINGER_WEIGHT * self.finger_evidence().max(WORST_FINGERS)
     }
 }
 
 /// A sample with its feature vector under every tried warp, to be compared with many templates in the clear.
-pub struct Alignments<'a> {
+pub(crate) struct Alignments<'a> {
     sample: &'a Sample,
-    pub vectors: Vec<FeatureVector>,
+    pub(crate) vectors: Vec<FeatureVector>,
 }
 
 impl<'a> Alignments<'a> {
-    pub fn of(sample: &'a Sample) -> Alignments<'a> {
+    pub(crate) fn of(sample: &'a Sample) -> Alignments<'a> {
         Alignments { sample, vectors: Warp::tried().iter().map(|warp| sample.palm.vector(warp)).collect() }
     }
 
     /// The score that the test after decoding would give, had the record decoded under the best warp.
-    pub fn score(&self, template: &PalmTemplate) -> Score {
+    pub(crate) fn score(&self, template: &PalmTemplate) -> Score {
         Score::near(template, self.sample, self.best_warp(&FeatureVector(template.palm.signs())))
     }
 
     /// The warp under which the sample agrees best with `reference`, and their correlation.
-    pub fn align(&self, reference: &FeatureVector) -> (Warp, f32) {
+    pub(super) fn align(&self, reference: &FeatureVector) -> (Warp, f32) {
         refine(reference, self.sample, self.best_warp(reference))
     }
 

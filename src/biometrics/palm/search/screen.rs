@@ -13,10 +13,10 @@ use crate::biometrics::palm::features::{FEATURE_SCALE, FeatureVector};
 use crate::crypto::ldpc::{GROUPS, MEMBERS};
 use crate::simd;
 
-pub type RepetitionChecks = Blocks<{ 2 * GROUPS }>;
+pub(super) type RepetitionChecks = Blocks<{ 2 * GROUPS }>;
 
 /// The most vectors screened together. At 8 KiB each, their tables fill half of a 1 MiB second-level cache.
-pub const MOST_VECTORS: usize = 64;
+pub(super) const MOST_VECTORS: usize = 64;
 /// Groups whose sizes are added in a byte before it is widened. An impostor's four come to 77 with a standard
 /// deviation of 29, so only a probe that is plainly genuine saturates the byte.
 const BUNDLE: usize = 4;
@@ -38,34 +38,34 @@ const IMPOSTOR_DEVIATION: f32 = ROOT_GROUPS * SUM_DEVIATION * HALF_NORMAL_DEVIAT
 
 /// A record's best vector among those screened.
 #[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    pub record: usize,
-    pub vector: usize,
+pub(super) struct Hit {
+    pub(super) record: usize,
+    pub(super) vector: usize,
     /// Standard deviations above an impostor's mean.
-    pub strength: f32,
+    pub(super) strength: f32,
 }
 
 #[derive(Clone)]
 struct BundleTables([[u8; 16]; TABLES]);
 
 /// The lookup tables of some vectors, by bundle and then by vector: the order in which the kernel reads them.
-pub struct Screen {
+pub(super) struct Screen {
     tables: Vec<BundleTables>,
 }
 
 impl Screen {
-    pub fn new() -> Screen {
+    pub(super) fn new() -> Screen {
         Screen { tables: Vec::new() }
     }
 
     /// Takes up at most [`MOST_VECTORS`] vectors in place of the last ones.
-    pub fn load(&mut self, vectors: &[FeatureVector]) {
+    pub(super) fn load(&mut self, vectors: &[FeatureVector]) {
         self.tables.resize(BUNDLES * vectors.len(), BundleTables([[0; 16]; TABLES]));
         dispatch!(simd::level(), simd => tabulate(simd, vectors, &mut self.tables));
     }
 
     /// The records whose best vector is at least `floor` strong.
-    pub fn hits(&self, repetition: &RepetitionChecks, floor: f32) -> Vec<Hit> {
+    pub(super) fn hits(&self, repetition: &RepetitionChecks, floor: f32) -> Vec<Hit> {
         let least = (IMPOSTOR_MEAN + floor * IMPOSTOR_DEVIATION) as u16;
         let task = |(task, blocks): (usize, &[Block<{ 2 * GROUPS }>])| {
             let first = task * BLOCKS_PER_TASK * BLOCK;

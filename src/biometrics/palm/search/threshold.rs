@@ -2,35 +2,35 @@
 
 // The two limits below are requirements, not measurements.
 /// The most searches of the whole store that one visit to the kiosk may make.
-pub const SEARCHES_PER_VISIT: usize = 30;
+pub(crate) const SEARCHES_PER_VISIT: usize = 30;
 /// The chance that an impostor's whole visit ends in a match.
-pub const VISIT_RISK: f64 = 1e-4;
+pub(crate) const VISIT_RISK: f64 = 1e-4;
 
 /// A Gaussian tail, as the best of many normal scores has: impostors reach [`Tail::start`] at [`Tail::rate`], and ten
 /// times less often each time the square of the score grows by [`Tail::decade`].
 #[derive(Clone, Copy, Debug)]
-pub struct Tail {
-    pub start: f32,
-    pub rate: f64,
-    pub decade: f32,
+pub(crate) struct Tail {
+    pub(crate) start: f32,
+    rate: f64,
+    decade: f32,
 }
 
 /// From `palmclock fit tail` on whole hands, whose tail is longer than that of palm crops, rounded up.
-pub const IMPOSTORS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
+pub(crate) const IMPOSTORS: Tail = Tail { start: 0.17, rate: 1e-2, decade: 0.0083 };
 
 impl Tail {
     /// How often one impostor scores at least `score` against one record.
-    pub fn rate_at(&self, score: f32) -> f64 {
+    pub(crate) fn rate_at(&self, score: f32) -> f64 {
         self.rate * libm::exp10(f64::from((self.start * self.start - score * score) / self.decade))
     }
 
-    pub fn score_at(&self, rate: f64) -> f32 {
+    fn score_at(&self, rate: f64) -> f32 {
         (self.start * self.start + self.decade * libm::log10(self.rate / rate) as f32).max(0.0).sqrt()
     }
 }
 
 /// The fused score that a match needs among `hands` records.
-pub fn threshold(hands: usize) -> f32 {
+pub(crate) fn threshold(hands: usize) -> f32 {
     /// A small store is given the caution of this many, since it holds relatives and colleagues and grows.
     const FEWEST: usize = 100;
     IMPOSTORS.score_at(VISIT_RISK / (SEARCHES_PER_VISIT * hands.max(FEWEST)) as f64)
