@@ -17,7 +17,7 @@ pub fn colour_at(picture: &Picture, at: Vec2) -> Vec3A {
     mix(picture, (near.x as usize, near.y as usize), at - near.as_vec2(), |pixel| Vec3A::from(pixel.map(f32::from)))
 }
 
-/// As [`colour_at`], for `(R + 2G + B) / 4`. All three count, so detail survives in blue when red and green are clipped.
+/// As [`colour_at`], for `(R + 2G + B) / 4`. Blue keeps some detail when red and green are clipped.
 #[inline]
 pub(crate) fn luma_at(picture: &Picture, at: Vec2) -> f32 {
     let split = |at: f32, side: u32| {

@@ -5,7 +5,7 @@ use glam::{UVec2, Vec2};
 use crate::biometrics::detect::Region;
 use crate::imaging::{Blur, Border, Picture, Plane};
 
-// This was set by hand: a patch then has at least one pixel for each of its samples.
+// This was set by hand: a square patch then has at least one pixel for each of its samples.
 
 /// The least number of sheet pixels across the palm square, where the frame has as many.
 const PALM_PIXELS: f32 = 44.0;

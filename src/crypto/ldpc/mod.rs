@@ -127,7 +127,7 @@ impl Combined {
     }
 }
 
-/// Simulated soft bits with this `correlation` to `word`, with a root mean square of 6: for testing and timing decoders.
+/// Simulated soft bits with this `correlation` to `word`, and a root mean square of 6, to test and time decoders.
 pub fn noisy(word: &Word, correlation: f32, draws: &mut Draws) -> SoftBits {
     let noise = (1.0 - correlation * correlation).sqrt();
     word.signs().map(|sign| (6.0 * (correlation * f32::from(sign) + noise * draws.normal())).round() as i8)

@@ -71,7 +71,8 @@ impl Code {
         Record { parity: self.matrix.syndrome(&bits), hash: masked_hash(&bits, &mask), mask }
     }
 
-    /// The paper's whole test of one candidate: decode, then compare hashes. `llrs` come from [`ThermometerTemplate::llrs`].
+    /// The paper's whole test of one candidate: decode, then compare hashes. `llrs` come from
+    /// [`ThermometerTemplate::llrs`].
     pub fn accepts(&self, record: &Record, llrs: &[f32]) -> bool {
         self.matrix.decode(llrs, &record.parity, ITERATIONS).is_some_and(|bits| record.confirms(&bits))
     }

@@ -119,7 +119,7 @@ impl Surroundings {
     }
 }
 
-/// The binomial blur, kept on the stack: a search describes hundreds of patches, and a [`Plane`] would allocate for each.
+/// The binomial blur, kept on the stack: one search can describe hundreds of patches, and a [`Plane`] would allocate.
 fn smoothed(samples: &[[f32; PADDED]; PADDED]) -> [[f32; SAMPLES + 2]; SAMPLES + 2] {
     std::array::from_fn(|y| {
         let columns: [f32; PADDED] =

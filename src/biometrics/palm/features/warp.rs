@@ -27,7 +27,7 @@ impl Warp {
 
     /// Where the point (`x`, `y`) of the palm square, each from -0.5 to 0.5, is looked up.
     ///
-    /// The factors give each term about the same reach, and 0.67 is the mean of `8 x^2`, so that bending shifts nothing.
+    /// The factors give each term about the same reach. 0.67 is the mean of `8 x^2`, so a bend shifts nothing.
     #[inline(always)]
     pub(super) fn place(&self, x: f32, y: f32) -> (f32, f32) {
         let [across, along, turn, scale, squash, shear, xx0, xx1, yy0, yy1, xy0, xy1] = self.0;

@@ -1,8 +1,8 @@
 //! Scores syndromes against feature vectors without decoding.
 //!
-//! A syndrome's repetition checks say which members of each group differ. With their signs, a genuine probe's values add
-//! up and an impostor's cancel, so the score is the sum over groups of the size of that sum. Four members have only 16
-//! patterns of signs; their sums are tabled once for a vector, and one shuffle then looks them up for 64 records.
+//! A syndrome's repetition checks say which members of each group differ. With their signs, a genuine probe's values
+//! add up and an impostor's cancel, so the score is the sum over groups of the size of that sum. Four members have only
+//! 16 patterns of signs; their sums are tabled once for a vector, and one shuffle then looks them up for 64 records.
 
 use fearless_simd::{dispatch, i8x16, i8x64, prelude::*, u8x64, u16x32};
 use fearless_simd_macros::simd;
