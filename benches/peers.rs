@@ -15,7 +15,7 @@ use palmclock::app::model;
 use palmclock::biometrics::detect::{Finder, GEOMETRY_MEASURES};
 use palmclock::biometrics::palm::Reader;
 use palmclock::crypto::draws::Draws;
-use palmclock::crypto::ldpc::{self, Evidence, Syndrome, Word, plain::Matrix};
+use palmclock::crypto::ldpc::{self, SoftBits, Syndrome, Word, plain::Matrix};
 use palmclock::lab::bench::{Crowd, Figure, Searches, Source, percentile};
 use palmclock::lab::fingers::speed::{Speed, drawn_prints, pair_ms};
 use palmclock::lab::paper;
@@ -42,17 +42,17 @@ fn main() -> Result<()> {
     println!("Vector instructions: {}; cores: {}", simd::name(), rayon::current_num_threads());
     let decoder_speedup = decoders()?;
     fingerprints()?;
-    let paper_ms = paper_stranger()?;
+    let paper_ms = paper_impostor()?;
 
     let crowd = crowd()?;
     let [small, large] = [1_000, 100_000].map(|size| Searches::of(&crowd.gallery(size), &crowd.probes));
     println!("{small}\n{large}");
     let summary = serde_json::json!({
         "decoder_speedup": decoder_speedup,
-        "stranger_speedup_1k": paper_ms / small.stranger.median,
+        "stranger_speedup_1k": paper_ms / small.impostor.median,
         "known_ms_100k": large.known.median,
         "known_p95_ms_100k": large.known.p95,
-        "stranger_ms_100k": large.stranger.median,
+        "stranger_ms_100k": large.impostor.median,
         "missed_100k": large.missed.fraction(),
         "wrong_100k": large.wrong,
         "simd": simd::name(),
@@ -79,7 +79,7 @@ fn crowd() -> Result<Crowd> {
 struct Trial {
     word: Word,
     syndrome: Syndrome,
-    evidence: Evidence,
+    soft_bits: SoftBits,
     /// Turned by the enrolled word, so that the toolbox, which knows no syndromes, must find all zeros.
     llrs: Vec<f64>,
 }
@@ -88,15 +88,15 @@ fn trials(count: u64, correlation: f32) -> Vec<Trial> {
     let trial = |number| {
         let mut draws = Draws::named("decoder trial", number);
         let word = Word::from_fn(|_| draws.below(2) == 1);
-        let evidence = ldpc::noisy(&word, correlation, &mut draws);
-        let llrs = evidence.iter().zip(word.signs()).map(|(&value, sign)| f64::from(value * sign) * 0.125).collect();
-        Trial { syndrome: word.syndrome(), word, evidence, llrs }
+        let soft_bits = ldpc::noisy(&word, correlation, &mut draws);
+        let llrs = soft_bits.iter().zip(word.signs()).map(|(&value, sign)| f64::from(value * sign) * 0.125).collect();
+        Trial { syndrome: word.syndrome(), word, soft_bits, llrs }
     };
     (0..count).map(trial).collect()
 }
 
 fn decode(trials: &[Trial]) -> Vec<Option<u128>> {
-    ldpc::decode(&trials.iter().map(|trial| trial.syndrome.fold(&trial.evidence)).collect::<Vec<_>>())
+    ldpc::decode(&trials.iter().map(|trial| trial.syndrome.combine(&trial.soft_bits)).collect::<Vec<_>>())
 }
 
 /// How many times as many undecodable words we get through as the toolbox's fastest decoder, on our matrix.
@@ -120,12 +120,12 @@ fn decoders() -> Result<f64> {
     Ok(their_time.as_secs_f64() / our_time.as_secs_f64())
 }
 
-/// The paper's search for a stranger among 1,000, in milliseconds: sort by geometry, then one decode a hand.
-fn paper_stranger() -> Result<f64> {
+/// The paper's search for an impostor among 1,000, in milliseconds: sort by geometry, then one decode a hand.
+fn paper_impostor() -> Result<f64> {
     let mut draws = Draws::named("paper search", 0);
     let code = paper::Code::new(paper::Parity::Bits880, paper::FEATURES);
     let mut hand = || {
-        let template = paper::Template::random(paper::FEATURES, &mut draws);
+        let template = paper::ThermometerTemplate::random(paper::FEATURES, &mut draws);
         (template, draws.normals().take(GEOMETRY_MEASURES).collect::<Vec<f32>>())
     };
     let (probe, shape) = hand();

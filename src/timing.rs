@@ -2,8 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
 /// A stage on the way from a picture to a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     /// Reading and decompressing the picture.
     Load,
@@ -11,7 +14,7 @@ pub enum Stage {
     Landmarks,
     /// Outline, key points, regions, geometry and quality.
     Segment,
-    /// Line maps and views.
+    /// Line maps and feature vectors.
     Features,
     /// Ordering candidates by geometry.
     Sort,
@@ -22,40 +25,33 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 7] =
-        [Stage::Load, Stage::Landmarks, Stage::Segment, Stage::Features, Stage::Sort, Stage::Screen, Stage::Decode];
+    /// In pipeline order.
+    pub(crate) const ALL: [Stage; Stage::COUNT] = *Stage::VARIANTS.as_array().expect("both come from the same enum");
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Stage::Load => "load",
-            Stage::Landmarks => "landmarks",
-            Stage::Segment => "segment",
-            Stage::Features => "features",
-            Stage::Sort => "sort",
-            Stage::Screen => "screen",
-            Stage::Decode => "decode",
-        }
+    /// As the screen and the JSON show it.
+    pub(crate) fn name(self) -> &'static str {
+        self.into()
     }
 }
 
 /// The time spent in each stage that ran for one picture.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Timings([Option<Duration>; Stage::ALL.len()]);
+pub struct Timings([Option<Duration>; Stage::COUNT]);
 
 impl Timings {
     /// Runs `work` and adds its time to `stage`.
-    pub fn time<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn time<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
         self.add(stage, start.elapsed());
         result
     }
 
-    pub fn add(&mut self, stage: Stage, spent: Duration) {
+    pub(crate) fn add(&mut self, stage: Stage, spent: Duration) {
         *self.0[stage as usize].get_or_insert_default() += spent;
     }
 
-    pub fn of(&self, stage: Stage) -> Duration {
+    pub(crate) fn of(&self, stage: Stage) -> Duration {
         self.0[stage as usize].unwrap_or_default()
     }
 
@@ -64,7 +60,7 @@ impl Timings {
         Stage::ALL.into_iter().zip(self.0).filter_map(|(stage, spent)| Some((stage, spent?)))
     }
 
-    pub fn total(&self) -> Duration {
+    pub(crate) fn total(&self) -> Duration {
         self.0.iter().flatten().sum()
     }
 }

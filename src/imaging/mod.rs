@@ -1,7 +1,10 @@
-//! Picture files, as upright RGB.
+//! Pictures: their files, read as upright RGB, and the planes of real values that are sampled and filtered from them.
 
+mod filter;
 mod foreign;
 pub(crate) mod jpeg;
+mod plane;
+mod sample;
 mod shrink;
 
 use std::fs::File;
@@ -13,7 +16,11 @@ use glam::{UVec2, Vec2};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
-pub use shrink::Detail;
+pub(crate) use filter::{Blur, Border, Tap, gaussian};
+pub(crate) use plane::Plane;
+pub use sample::colour_at;
+pub(crate) use sample::luma_at;
+pub(crate) use shrink::Detail;
 
 /// An upright picture or camera frame.
 pub type Picture = image::RgbImage;
@@ -42,7 +49,7 @@ impl Reduced {
 
 /// Pixels in the order that a file stores them.
 pub(crate) struct Stored {
-    pub picture: Picture,
+    pub(crate) picture: Picture,
     full_size: UVec2,
     orientation: Orientation,
 }

@@ -12,7 +12,8 @@ use imageproc::point::Point;
 use zeroize::Zeroizing;
 
 use super::greedy::{self, Pairs};
-use super::print::{Minutia, Print, bell, sigmoid, wrap};
+use super::print::{Minutia, Print, sigmoid, wrap};
+use crate::imaging::gaussian;
 use crate::simd;
 
 /// N_D.
@@ -24,6 +25,7 @@ const MOST_TURN: f32 = FRAC_PI_2;
 /// min_ME.
 const LEAST_SHARED: f32 = 0.6;
 /// Minutiae within about this distance of each other share their weight: a cluster is mostly a scar or a smudge.
+/// Set by hand, at about one and a half ridges.
 const CROWD_SIGMA_PX: f32 = 14.0;
 
 /// How cylinders are built. Each field names its symbol in the MCC paper.
@@ -81,7 +83,7 @@ impl Layout {
 
     /// Chosen on set B of FVC2002 and FVC2004, where accuracy changes little with any one of them.
     /// Stored codes depend on these: a change needs a new record format.
-    pub const CENTRED: Layout = Layout {
+    pub(super) const CENTRED: Layout = Layout {
         radius_px: 80.0,
         cells_across: 12,
         sigma_px: 6.0,
@@ -139,7 +141,7 @@ impl Layout {
         match self.cells {
             Cells::Limited => 1.0 / (self.sigma_px * TAU.sqrt()),
             Cells::Centred => {
-                let crowd = all.iter().map(|other| bell(other.at.distance_squared(minutia.at), CROWD_SIGMA_PX));
+                let crowd = all.iter().map(|other| gaussian(other.at.distance_squared(minutia.at), CROWD_SIGMA_PX));
                 minutia.quality / crowd.sum::<f32>().sqrt()
             }
         }
@@ -174,7 +176,7 @@ fn column(place: Vec2, sigma: f32, neighbours: &[(Vec2, [f32; LAYERS])]) -> [f32
     for (at, layers) in neighbours {
         let distance_squared = at.distance_squared(place);
         if distance_squared <= 9.0 * sigma * sigma {
-            let nearness = bell(distance_squared, sigma);
+            let nearness = gaussian(distance_squared, sigma);
             sums.iter_mut().zip(layers).for_each(|(sum, layer)| *sum += nearness * layer);
         }
     }
@@ -187,7 +189,7 @@ impl Cylinders {
         &self.cells
     }
 
-    pub fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.angles.len()
     }
 

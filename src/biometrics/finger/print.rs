@@ -6,10 +6,11 @@ use glam::Vec2;
 use zeroize::Zeroize;
 
 /// Every length in pixels in this module is at this resolution.
-pub const STANDARD_DPI: u32 = 500;
+pub(crate) const STANDARD_DPI: u32 = 500;
 /// A whole rolled finger has about this many. It bounds the work that one file can cause.
 const MAX_MINUTIAE: usize = 150;
 /// As a share of a file's best quality. Below it NBIS lists the edge of the print, where all fingers look alike.
+/// Set by hand.
 const LEAST_FOREIGN_QUALITY: f32 = 0.2;
 
 /// A place where a ridge ends or forks, in the frame of ISO 19794-2.
@@ -25,7 +26,7 @@ pub struct Minutia {
 
 impl Minutia {
     /// The unit vector of `angle`, in picture coordinates.
-    pub fn direction(&self) -> Vec2 {
+    pub(super) fn direction(&self) -> Vec2 {
         direction(-self.angle)
     }
 }
@@ -75,11 +76,6 @@ pub fn wrap(angle: f32) -> f32 {
 pub(super) fn direction(angle: f32) -> Vec2 {
     let (sin, cos) = libm::sincosf(angle);
     Vec2::new(cos, sin)
-}
-
-/// A Gaussian that peaks at 1.
-pub(super) fn bell(distance_squared: f32, sigma: f32) -> f32 {
-    libm::expf(-distance_squared / (2.0 * sigma * sigma))
 }
 
 pub(super) fn sigmoid(value: f32, middle: f32, slope: f32) -> f32 {

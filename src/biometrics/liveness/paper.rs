@@ -6,6 +6,8 @@
 use glam::{Mat2, Vec2};
 use nalgebra::{SMatrix, SVector};
 
+// The numbers here were set by hand, on stills that a program warped as held prints.
+
 /// Terms of a cubic in x and y. The unknowns are a cubic for each coordinate, then perspective, then swelling.
 const TERMS: usize = 10;
 const PERSPECTIVE: usize = 2 * TERMS;
@@ -21,35 +23,35 @@ const BEND: [f32; 2] = [0.05, 0.02];
 const USUAL_PERSPECTIVE: f32 = 0.3;
 const USUAL_SWELLING: f32 = 0.002;
 /// The misfit at which a point counts half, in each round of fitting, so that wrong matches drop out.
-const PATIENCE: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
+const ROBUST_SCALES: [f32; 4] = [f32::INFINITY, 0.03, 0.015, 0.01];
 
 /// A point of one frame and where it is in another.
-pub struct Pair {
+pub(super) struct Pair {
     from: Vec2,
     to: Vec2,
     /// Out of the finger, for a point on its edge.
     outward: Vec2,
     /// At most the identity: less in a direction in which the match is unsure.
-    trust: Mat2,
+    weight: Mat2,
 }
 
 impl Pair {
-    pub fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
-        Pair { from, to, outward, trust: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
+    pub(super) fn new(from: Vec2, to: Vec2, outward: Vec2, covariance: Mat2) -> Pair {
+        Pair { from, to, outward, weight: (covariance / (PRECISION * PRECISION) + Mat2::IDENTITY).inverse() }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stiffness {
+pub(super) enum Stiffness {
     Flat,
     Bent,
 }
 
-pub struct Paper(SVector<f64, UNKNOWNS>);
+pub(super) struct Paper(SVector<f64, UNKNOWNS>);
 
 impl Paper {
     /// Least squares, reweighted a few times, with each unknown drawn toward zero by its usual size.
-    pub fn fit(pairs: &[Pair], stiffness: Stiffness) -> Option<Paper> {
+    pub(super) fn fit(pairs: &[Pair], stiffness: Stiffness) -> Option<Paper> {
         let usual = |index: usize| match (index, index % TERMS) {
             (SWELLING, _) => USUAL_SWELLING,
             (PERSPECTIVE.., _) => USUAL_PERSPECTIVE,
@@ -62,12 +64,12 @@ impl Paper {
             f64::from(PRECISION / usual(index)).powi(2)
         }));
         let mut paper = Paper(SVector::zeros());
-        for patience in PATIENCE {
+        for scale in ROBUST_SCALES {
             let (mut normal, mut target) = (prior, SVector::zeros());
             for pair in pairs {
-                let trust = pair.trust / (1.0 + (paper.misfit(pair) / patience).powi(2));
+                let weight = pair.weight / (1.0 + (paper.misfit(pair) / scale).powi(2));
                 let rows = equations(pair);
-                let weighted = rows * SMatrix::<f64, 2, 2>::from_iterator(trust.to_cols_array().map(f64::from));
+                let weighted = rows * SMatrix::<f64, 2, 2>::from_iterator(weight.to_cols_array().map(f64::from));
                 normal.gemm(1.0, &weighted, &rows.transpose(), 1.0);
                 target += weighted * SVector::from(pair.to.to_array().map(f64::from));
             }
@@ -77,17 +79,17 @@ impl Paper {
     }
 
     /// From where the paper would have a point to where it is.
-    pub fn error(&self, pair: &Pair) -> Vec2 {
+    pub(super) fn error(&self, pair: &Pair) -> Vec2 {
         pair.to - self.moves(pair.from) - pair.outward * self.0[SWELLING] as f32
     }
 
     /// As much of the error's length as the match is sure of.
-    pub fn misfit(&self, pair: &Pair) -> f32 {
+    pub(super) fn misfit(&self, pair: &Pair) -> f32 {
         let error = self.error(pair);
-        error.dot(pair.trust * error).max(0.0).sqrt()
+        error.dot(pair.weight * error).max(0.0).sqrt()
     }
 
-    pub fn moves(&self, point: Vec2) -> Vec2 {
+    pub(super) fn moves(&self, point: Vec2) -> Vec2 {
         let unknown = |index: usize| self.0[index] as f32;
         let terms = terms(point).into_iter().enumerate();
         let cubic: Vec2 = terms.map(|(nth, term)| Vec2::new(unknown(nth), unknown(TERMS + nth)) * term).sum();

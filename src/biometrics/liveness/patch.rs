@@ -6,6 +6,9 @@ use glam::{Mat2, Vec2};
 
 use super::sheet::Sheet;
 use crate::biometrics::detect::Region;
+use crate::simd;
+
+// The numbers here were set by hand, as were the small floors and penalties below.
 
 /// Samples a side.
 const SIDE: usize = 12;
@@ -14,55 +17,56 @@ const REACH: usize = 4;
 const MOST_STEPS: usize = 5;
 /// A step this short, in samples, ends the refinement.
 const SHORT_STEP: f32 = 0.03;
-/// Keeps a patch from sliding along an edge, where nothing holds it. Beside slopes that square to about 0.3.
+/// Keeps a patch from sliding along an edge, where nothing holds it. Beside gradients that square to about 0.3.
 const DAMPING: f32 = 0.004;
 /// How many of a patch's samples count as independent.
 const INDEPENDENT_SAMPLES: f32 = 12.0;
 
 type Samples = [[f32; SIDE]; SIDE];
 
-pub struct Patch {
+pub(super) struct Patch {
     /// Without mean or tilt of brightness, and of length 1.
     pattern: Samples,
     /// How the pattern changes across and along, a sample.
-    slopes: [Samples; 2],
-    /// The slopes' products with each other: how firmly each direction is held.
-    grip: Mat2,
+    gradients: [Samples; 2],
+    /// The gradients' products with each other: how firmly each direction is held.
+    structure_tensor: Mat2,
 }
 
 /// Where a patch was found.
 #[derive(Clone, Copy)]
-pub struct Match {
-    pub centre: Vec2,
+pub(super) struct Match {
+    pub(super) centre: Vec2,
     /// The correlation there, from -1 to 1.
-    pub likeness: f32,
+    pub(super) likeness: f32,
     /// Of the centre, in squared frame pixels.
-    pub covariance: Mat2,
+    pub(super) covariance: Mat2,
 }
 
 impl Patch {
-    pub fn cut(sheet: &Sheet, region: &Region) -> Option<Patch> {
+    pub(super) fn cut(sheet: &Sheet, region: &Region) -> Option<Patch> {
         let wide: [_; SIDE + 2] = sheet.sample(&widened(region, 1))?;
         let pattern = levelled(part(&wide, 1, 1));
         let length = dot(&pattern, &pattern).sqrt();
         let pattern = pattern.map(|row| row.map(|value| value / length));
-        let slopes = [(2, 1), (1, 2)].map(|(x, y)| {
-            let slope = levelled(combined(&part(&wide, x, y), -1.0, &part(&wide, 2 - x, 2 - y)));
-            let slope = slope.map(|row| row.map(|value| value / (2.0 * length)));
+        let gradients = [(2, 1), (1, 2)].map(|(x, y)| {
+            let gradient = levelled(combined(&part(&wide, x, y), -1.0, &part(&wide, 2 - x, 2 - y)));
+            let gradient = gradient.map(|row| row.map(|value| value / (2.0 * length)));
             // A change of contrast must not pass for a shift.
-            combined(&slope, -dot(&slope, &pattern), &pattern)
+            combined(&gradient, -dot(&gradient, &pattern), &pattern)
         });
-        let grip = Mat2::from_cols_array_2d(&[0, 1].map(|a| [0, 1].map(|b| dot(&slopes[a], &slopes[b]))));
-        grip.is_finite().then_some(Patch { pattern, slopes, grip })
+        let structure_tensor =
+            Mat2::from_cols_array_2d(&[0, 1].map(|a| [0, 1].map(|b| dot(&gradients[a], &gradients[b]))));
+        structure_tensor.is_finite().then_some(Patch { pattern, gradients, structure_tensor })
     }
 
     /// The correlation with `region` as it lies.
-    pub fn likeness(&self, sheet: &Sheet, region: &Region) -> Option<f32> {
+    pub(super) fn likeness(&self, sheet: &Sheet, region: &Region) -> Option<f32> {
         Some(self.correlation(&levelled(sheet.sample(region)?)))
     }
 
     /// The best match within [`REACH`] of `guess`.
-    pub fn search(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
+    pub(super) fn search(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
         let Some(wide) = sheet.sample::<{ SIDE + 2 * REACH }>(&widened(guess, REACH)) else {
             return self.refine(sheet, guess);
         };
@@ -77,14 +81,14 @@ impl Patch {
     }
 
     /// The nearest good match to `guess`.
-    pub fn refine(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
+    pub(super) fn refine(&self, sheet: &Sheet, guess: &Region) -> Option<Match> {
         let to_frame = Mat2::from_cols(guess.across, guess.along) / SIDE as f32;
-        let looseness = (self.grip + Mat2::IDENTITY * DAMPING).inverse();
+        let looseness = (self.structure_tensor + Mat2::IDENTITY * DAMPING).inverse();
         let (mut region, mut likeness) = (*guess, 0.0);
         for _ in 0..MOST_STEPS {
             let seen = levelled(sheet.sample(&region)?);
             likeness = self.correlation(&seen);
-            let pull = Vec2::new(dot(&self.slopes[0], &seen), dot(&self.slopes[1], &seen));
+            let pull = Vec2::new(dot(&self.gradients[0], &seen), dot(&self.gradients[1], &seen));
             let step = (looseness * pull / dot(&seen, &seen).sqrt()).clamp_length_max(1.0);
             region.centre -= to_frame * step;
             if step.length() < SHORT_STEP {
@@ -92,7 +96,8 @@ impl Patch {
             }
         }
         let noise = (1.0 / (likeness * likeness) - 1.0).max(0.01) / INDEPENDENT_SAMPLES;
-        let covariance = to_frame * (self.grip + Mat2::IDENTITY * 1e-4).inverse() * noise * to_frame.transpose();
+        let covariance =
+            to_frame * (self.structure_tensor + Mat2::IDENTITY * 1e-4).inverse() * noise * to_frame.transpose();
         (likeness > 0.0 && region.centre.is_finite()).then_some(Match { centre: region.centre, likeness, covariance })
     }
 
@@ -135,13 +140,6 @@ fn combined(a: &Samples, times: f32, b: &Samples) -> Samples {
     std::array::from_fn(|y| std::array::from_fn(|x| a[y][x] + times * b[y][x]))
 }
 
-/// Sums each column first, which vectorises.
 fn dot(a: &Samples, b: &Samples) -> f32 {
-    let mut sums = [0.0; SIDE];
-    for (a, b) in a.iter().zip(b) {
-        for x in 0..SIDE {
-            sums[x] += a[x] * b[x];
-        }
-    }
-    sums.iter().sum()
+    simd::dot::<SIDE>(a.as_flattened(), b.as_flattened())
 }

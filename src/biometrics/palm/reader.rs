@@ -10,7 +10,8 @@ use crate::biometrics::palm::features::{self, Sample};
 use crate::imaging::{self, Picture};
 use crate::timing::{Stage, Timings};
 
-/// A palm crop with a shorter side has lost the lines that tell people apart.
+/// A palm crop with a shorter side has lost the lines that tell people apart. Set by hand, at about half the
+/// size that features are taken at.
 const SMALLEST_CROP: u32 = 48;
 
 /// What the features are for. Enrolment asks more of a picture.
@@ -22,12 +23,12 @@ pub enum Purpose {
 
 /// What one picture gave.
 pub struct Reading {
-    pub hand: Option<Hand>,
+    pub(crate) hand: Option<Hand>,
     /// The centre of the palm, if one was located.
-    pub palm: Option<Vec2>,
+    pub(crate) palm: Option<Vec2>,
     pub sample: Result<Sample, Hint>,
     /// What to put right if the sample matches nobody: the picture may be at fault, not the hand.
-    pub flaw: Option<Hint>,
+    pub(crate) flaw: Option<Hint>,
 }
 
 /// How pictures are read.
@@ -56,17 +57,22 @@ impl Reader {
     }
 
     /// As [`Reader::read`]. [`Reading::palm`] is given in the file's own pixels, however large it is.
-    pub fn read_file(&self, path: &Path, purpose: Purpose, timings: &mut Timings) -> Result<(Picture, Reading)> {
+    pub(crate) fn read_file(&self, path: &Path, purpose: Purpose, timings: &mut Timings) -> Result<(Picture, Reading)> {
         let reduced = timings.time(Stage::Load, || imaging::load_reduced(path))?;
         let mut reading = self.read(&reduced.picture, purpose, timings);
         reading.palm = reading.palm.map(|centre| reduced.in_original(centre));
         Ok((reduced.picture, reading))
     }
+
+    /// The features in a file, if it shows a usable hand.
+    pub(crate) fn sample_file(&self, path: &Path, purpose: Purpose) -> Result<Option<Sample>> {
+        Ok(self.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
+    }
 }
 
 impl Reading {
     /// The features of a hand that a finder has sighted.
-    pub fn of(picture: &Picture, sighting: Sighting, purpose: Purpose, timings: &mut Timings) -> Reading {
+    pub(crate) fn of(picture: &Picture, sighting: Sighting, purpose: Purpose, timings: &mut Timings) -> Reading {
         let hint = match purpose {
             Purpose::Identify => sighting.hint,
             Purpose::Enrol => sighting.enrolment_hint(),

@@ -9,6 +9,8 @@ use super::device::{Mailbox, STALL};
 use super::listing::{self, Node};
 use super::{Fault, Mode};
 
+// The numbers here were set by hand, and tried only on virtual cameras.
+
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 const MODES_TRIED: usize = 8;
 /// The first frames after a start are often cut short.
@@ -17,7 +19,7 @@ const FRAMES_TO_FIRST_PICTURE: usize = 15;
 const QUEUED_FRAMES: usize = 4;
 
 /// Runs until the mailbox is closed. `name` and `mode` are the settings.
-pub fn run(name: &str, mode: Option<Mode>, mailbox: &Mailbox) {
+pub(super) fn run(name: &str, mode: Option<Mode>, mailbox: &Mailbox) {
     let mut has_worked = false;
     while mailbox.is_open() {
         // nokhwa and v4l panic on errors that they do not expect.

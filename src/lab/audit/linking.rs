@@ -11,6 +11,8 @@ use crate::crypto::ldpc::{BITS, MEMBERS, Syndrome};
 use crate::lab::page::Plot;
 use crate::lab::stats::d_sys;
 
+// The numbers here were set by hand.
+
 /// D_sys is above 0 by sampling alone; with this many mated scores, by about 0.015.
 const SEALED_SCORES: usize = 20_000;
 const MOST_LINKABLE: f64 = 0.05;
@@ -22,14 +24,14 @@ const FEWEST_MATED: usize = 20;
 const STORED: &str = "Stored records: linking, D_sys";
 
 /// Scores of two records from different sites, when they are of one hand and when they are not.
-pub struct Links {
+pub(super) struct Links {
     mated: Vec<f32>,
     non_mated: Vec<f32>,
 }
 
 impl Links {
     /// `score` takes the number of a hand at the first site, and of one at the second.
-    pub fn of(hands: usize, score: impl Fn(usize, usize) -> f32) -> Links {
+    pub(super) fn of(hands: usize, score: impl Fn(usize, usize) -> f32) -> Links {
         let others = (1..hands).flat_map(|step| (0..hands).map(move |hand| (hand, (hand + step) % hands)));
         Links {
             mated: (0..hands).map(|hand| score(hand, hand)).collect(),
@@ -38,7 +40,7 @@ impl Links {
     }
 
     /// With the value that as many non-mated scores give in place of the mated ones, which is all noise.
-    pub fn figure(&self) -> Figure {
+    pub(super) fn figure(&self) -> Figure {
         if self.mated.len() < FEWEST_MATED {
             return Figure::default();
         }
@@ -50,12 +52,12 @@ impl Links {
         )
     }
 
-    pub fn plot(&self, title: &str, score: &str) -> Plot {
+    pub(super) fn plot(&self, title: &str, score: &str) -> Plot {
         Plot::distributions(title, score, &[("mated", &self.mated), ("impostor", &self.non_mated)])
     }
 }
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let twice = subjects.enrolled_twice();
     if twice.len() < 2 {
         report.row("unlinkability", STORED, Figure::default()).method("It needs probes, as a second enrolment.");
@@ -111,8 +113,8 @@ fn equal_bits(a: &[u8], b: &[u8]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a ^ b).count_zeros()).sum::<u32>() as f32 / (8 * a.len().min(b.len())) as f32
 }
 
-/// The log of how far the groups are from agreeing by chance, whichever their signs: about 0 for strangers.
+/// The log of how far the groups are from agreeing by chance, whichever their signs: about 0 for impostors.
 fn likeness(a: &Syndrome, b: &Syndrome) -> f32 {
     let lean = |(a, b): (&u16, &u16)| (MEMBERS as f32 - 2.0 * (a ^ b).count_ones() as f32).powi(2);
-    (a.ties.iter().zip(&b.ties).map(lean).sum::<f32>() / BITS as f32).ln()
+    (a.repetition.iter().zip(&b.repetition).map(lean).sum::<f32>() / BITS as f32).ln()
 }

@@ -14,10 +14,12 @@ use super::guessing::{Guess, any_opens};
 use super::report::{Figure, Report};
 use super::subjects::{Subject, Subjects};
 use crate::biometrics::palm::features::{CHANNELS, grid_points};
+use crate::biometrics::palm::record::Sketch;
 use crate::biometrics::palm::search::Enrolment;
 use crate::crypto::ldpc::{GROUPS, Syndrome};
-use crate::crypto::sketch::Sketch;
 use crate::lab::stats::Rate;
+
+// The numbers here were set by hand. A better choice could only make the attack stronger.
 
 /// The groups of one channel. Only bits of one channel resemble each other.
 const SIDE: usize = GROUPS / CHANNELS;
@@ -30,7 +32,7 @@ const STRETCHES: [Vec2; 5] =
 /// One way in which two enrolments may be out of line: a point of the first, one of the second, and their overlap.
 type Overlaps = Vec<(usize, usize, f32)>;
 
-pub fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
+pub(super) fn measure(subjects: &Subjects, report: &mut Report) -> Result<()> {
     let differs = |subject: &Subject| Sketch::new(&subject.enrolment.template).syndrome != subject.sketch.syndrome;
     let reissued: Rate = subjects.all.iter().map(differs).collect();
     report
@@ -128,16 +130,16 @@ fn join_up<const N: usize>(mut couplings: [[f32; N]; N]) -> [f32; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::biometrics::palm::record::PalmTemplate;
     use crate::crypto::draws::Draws;
     use crate::crypto::ldpc::{BITS, Word};
-    use crate::crypto::sketch::Template;
 
     #[test]
     fn a_displaced_second_record_gives_the_bits_away_and_an_equal_one_does_not() {
         let (points, displacements) = (grid_points(), displacements());
         let outcome = |seed, step: (i32, i32)| {
             let values: Vec<f32> = Draws::named("pairing test", seed).normals().take(BITS).collect();
-            let first = Sketch::new(&Template { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
+            let first = Sketch::new(&PalmTemplate { palm: Word::from_fn(|bit| values[bit] < 0.0), fingers: [None; 4] });
             let further_on = |bit: usize| {
                 let (row, column) = points[bit / CHANNELS];
                 let there = points.binary_search(&(row + step.0, column + step.1));

@@ -6,15 +6,17 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::biometrics::detect::{Finder, Geometry};
-use crate::biometrics::palm::features::{Sample, VIEW_VALUES, View, Warp};
+use crate::biometrics::palm::features::{FEATURE_VALUES, FeatureVector, Sample, Warp};
+use crate::biometrics::palm::record::PalmTemplate;
 use crate::biometrics::palm::search::{Enrolment, Gallery};
 use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
 use crate::crypto::ldpc::Word;
-use crate::crypto::sketch::Template;
 use crate::lab::dataset::{self, LabelledHand};
 use crate::synthetic::hand::{DrawnHand, Pose};
 use crate::timing::Timings;
+
+// The numbers here were set by hand.
 
 /// Donors blended into one made-up record.
 const BLEND: usize = 16;
@@ -33,15 +35,15 @@ pub struct Source<'a> {
 
 pub struct Probe {
     /// The place of its hand among [`Crowd::subjects`], and in every gallery.
-    pub subject: usize,
-    pub sample: Sample,
+    pub(super) subject: usize,
+    pub(super) sample: Sample,
 }
 
 /// Hands that are searched for, and hands that only lend their statistics.
 pub struct Crowd {
-    pub subjects: Vec<Enrolment>,
+    pub(crate) subjects: Vec<Enrolment>,
     pub probes: Vec<Probe>,
-    donor_views: Vec<View>,
+    donor_vectors: Vec<FeatureVector>,
     donor_shapes: Vec<Geometry>,
 }
 
@@ -54,9 +56,7 @@ impl Crowd {
         let mut hands = Vec::new();
         for Source { folder, reader, probes } in sources {
             let read = |paths: &mut dyn Iterator<Item = &std::path::PathBuf>, purpose| {
-                let samples =
-                    paths.map(|path| Ok(reader.read_file(path, purpose, &mut Timings::default())?.1.sample.ok()));
-                samples.filter_map(Result::transpose).collect::<Result<Vec<Sample>>>()
+                paths.filter_map(|path| reader.sample_file(path, purpose).transpose()).collect::<Result<Vec<Sample>>>()
             };
             let samples = |hand: &LabelledHand| {
                 let (enrol, probes) = if hand.is_held_out() { (usize::MAX, *probes) } else { (1, 0) };
@@ -95,7 +95,7 @@ impl Crowd {
         let mut crowd = Crowd {
             subjects: Vec::new(),
             probes: Vec::new(),
-            donor_views: donors.iter().flat_map(|donor| warps.clone().map(|warp| donor.palm.view(warp))).collect(),
+            donor_vectors: donors.iter().flat_map(|donor| warps.clone().map(|warp| donor.palm.vector(warp))).collect(),
             donor_shapes: donors.iter().filter_map(|donor| donor.geometry.clone()).collect(),
         };
         let enrolled =
@@ -127,14 +127,14 @@ impl Crowd {
     }
 
     /// A blend of donors whose weights sum to one and whose squares do too, which keeps their mean and covariance.
-    pub fn made_up(&self, number: usize) -> Enrolment {
+    pub(super) fn made_up(&self, number: usize) -> Enrolment {
         let mut draws = Draws::named("made-up hand", number as u64);
         let swing = ((BLEND - 1) as f32).sqrt();
         let weights: [f32; BLEND] =
             std::array::from_fn(|i| (1.0 + if i % 2 == 0 { swing } else { -swing }) / BLEND as f32);
-        let mut values = [0.0; VIEW_VALUES];
+        let mut values = [0.0; FEATURE_VALUES];
         for weight in weights {
-            let donor = &self.donor_views[draws.below(self.donor_views.len())];
+            let donor = &self.donor_vectors[draws.below(self.donor_vectors.len())];
             values.iter_mut().zip(&donor.0).for_each(|(sum, &value)| *sum += weight * f32::from(value));
         }
         let geometry = (!self.donor_shapes.is_empty()).then(|| {
@@ -144,7 +144,7 @@ impl Crowd {
             }))
         });
         Enrolment {
-            template: Template { palm: Word::from_fn(|index| values[index] < 0.0), fingers: [None; 4] },
+            template: PalmTemplate { palm: Word::from_fn(|index| values[index] < 0.0), fingers: [None; 4] },
             geometry,
         }
     }

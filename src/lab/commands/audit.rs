@@ -18,7 +18,7 @@ const DRAWN_HANDS: u64 = 60;
 const MOST_HANDS: u64 = 2000;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Hands in folders laid out as <hand>/enroll and <hand>/probe [default: drawn hands]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub struct Args {
     report: PathBuf,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Answer> {
+pub(super) fn run(args: Args, context: &Context) -> Result<Answer> {
     let drawings = TempDir::new()?;
     let (hands, source) = match &args.folder {
         Some(folder) => {
@@ -48,7 +48,7 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
         }
         None => (draw(&args, &drawings)?, "drawings, which are no measure of real palms".to_owned()),
     };
-    let plan = Plan { hands, reader: model::reader(&context.home, args.crop)?, stranger_pairs: args.pairs as usize };
+    let plan = Plan { hands, reader: model::reader(&context.home, args.crop)?, impostor_pairs: args.pairs as usize };
     let bar = progress(audit::STEPS, "Measuring");
     let report = audit::run(&plan, || bar.inc(1))?;
     bar.finish_and_clear();

@@ -1,4 +1,4 @@
-//! Fits the tail of the scores that strangers would get if every record decoded for them.
+//! Fits the tail of the scores that impostors would get if every record decoded for them.
 
 use std::fmt;
 
@@ -8,31 +8,28 @@ use serde::Serialize;
 
 use super::Set;
 use crate::biometrics::palm::Purpose;
-use crate::biometrics::palm::features::Sample;
-use crate::biometrics::palm::search::{Enrolment, Views};
-use crate::timing::Timings;
+use crate::biometrics::palm::search::{Alignments, Enrolment};
 
-/// The share of strangers' scores that counts as the tail.
+// The numbers here were set by hand: a hundred scores fix the tail's scale to about 10%.
+
+/// The share of impostors' scores that counts as the tail.
 const RATE: f64 = 1e-2;
 const FEWEST_IN_TAIL: usize = 100;
 
 #[derive(Serialize)]
-pub struct FittedTail {
-    pub pairs: usize,
-    pub rate: f64,
-    pub start: f32,
-    pub decade: f32,
-    pub highest: f32,
-    /// The mean score of a stranger's finger, if the pictures have fingers.
-    pub finger: Option<f32>,
+pub(crate) struct FittedTail {
+    pairs: usize,
+    rate: f64,
+    start: f32,
+    decade: f32,
+    highest: f32,
+    /// The mean score of an impostor's finger, if the pictures have fingers.
+    finger: Option<f32>,
 }
 
-pub fn tail(set: &Set) -> Result<FittedTail> {
-    let read = |path: &std::path::PathBuf, purpose| -> Result<Option<Sample>> {
-        Ok(set.reader.read_file(path, purpose, &mut Timings::default())?.1.sample.ok())
-    };
+pub(crate) fn tail(set: &Set) -> Result<FittedTail> {
     let enrol = |hand: &super::LabelledHand| {
-        let samples = hand.enroll.iter().filter_map(|path| read(path, Purpose::Enrol).transpose());
+        let samples = hand.enroll.iter().filter_map(|path| set.reader.sample_file(path, Purpose::Enrol).transpose());
         Ok(Enrolment::of(&samples.collect::<Result<Vec<_>>>()?).ok())
     };
     let enrolled: Vec<_> = set.hands.par_iter().map(enrol).collect::<Result<_>>()?;
@@ -40,14 +37,14 @@ pub fn tail(set: &Set) -> Result<FittedTail> {
         .hands
         .iter()
         .enumerate()
-        .flat_map(|(own, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (own, path)))
+        .flat_map(|(mate, hand)| hand.enroll.iter().chain(&hand.probe).map(move |path| (mate, path)))
         .collect();
-    let against_others = |&(own, path): &(usize, &std::path::PathBuf)| {
-        let Some(sample) = read(path, Purpose::Identify)? else { return Ok(Vec::new()) };
-        let views = Views::of(&sample);
+    let against_others = |&(mate, path): &(usize, &std::path::PathBuf)| {
+        let Some(sample) = set.reader.sample_file(path, Purpose::Identify)? else { return Ok(Vec::new()) };
+        let alignments = Alignments::of(&sample);
         let others =
-            enrolled.iter().enumerate().filter(|&(hand, _)| hand != own).filter_map(|(_, other)| other.as_ref());
-        Ok(others.map(|other| views.score(&other.template)).collect())
+            enrolled.iter().enumerate().filter(|&(hand, _)| hand != mate).filter_map(|(_, other)| other.as_ref());
+        Ok(others.map(|other| alignments.score(&other.template)).collect())
     };
     let scores = pictures.par_iter().map(against_others).collect::<Result<Vec<_>>>()?.concat();
 

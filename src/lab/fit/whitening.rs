@@ -14,6 +14,8 @@ use crate::biometrics::palm::features::{self, CHANNELS, Lines, Patch};
 use crate::crypto::draws::Draws;
 use crate::timing::Timings;
 
+// The numbers here were set by hand.
+
 /// Pictures taken from each hand. More would let single hands show in the result.
 const PICTURES_A_HAND: usize = 3;
 const FEWEST_HANDS: usize = 50;
@@ -21,7 +23,7 @@ const FEWEST_HANDS: usize = 50;
 /// More leaves neighbouring bits alike, which a thief with the key could use; less loses genuine probes.
 const SHRINKAGE: f32 = 0.06;
 
-pub fn whitening(sets: &[Set]) -> Result<Whitening> {
+pub(crate) fn whitening(sets: &[Set]) -> Result<Whitening> {
     let hands: usize = sets.iter().map(|set| set.hands.len()).sum();
     ensure!(hands >= FEWEST_HANDS, "fitting needs at least {FEWEST_HANDS} hands, and has {hands}");
     let mut maps = Vec::new();

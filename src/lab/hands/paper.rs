@@ -4,17 +4,18 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use strum::IntoEnumIterator;
 
 use super::{Enrolled, Evaluation, Plan, Probe, Source};
 use crate::biometrics::detect::Geometry;
 use crate::biometrics::palm::{Purpose, Reader};
 use crate::crypto::draws::Draws;
-use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, Template};
+use crate::lab::paper::{Code, Llrs, Parity, Part, Record, Regions, Scheme, ThermometerTemplate};
 
-/// Strangers' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
+/// Impostors' records that a probe is decoded against: the closest in bits, since the rest decode later if at all.
 /// It can only flatter the paper, whose own search decodes every record.
-pub const DECODED_STRANGERS: usize = 8;
-pub const CODES: [(Parity, &str); 2] = [(Parity::Bits880, "paper 980/880"), (Parity::Bits890, "paper 980/890")];
+pub(super) const DECODED_IMPOSTORS: usize = 8;
+pub(super) const CODES: [(Parity, &str); 2] = [(Parity::Bits880, "paper 980/880"), (Parity::Bits890, "paper 980/890")];
 
 /// One picture, before the scheme is fitted.
 struct Cut {
@@ -25,12 +26,12 @@ struct Cut {
 
 struct Entry {
     hand: usize,
-    template: Template,
+    template: ThermometerTemplate,
     geometry: Option<Geometry>,
 }
 
 /// One evaluation for each of [`CODES`]. Calls `step` after each hand and each probe is read.
-pub fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> {
+pub(crate) fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> {
     let cut_all = |paths: &[_]| paths.iter().flat_map(|path: &std::path::PathBuf| cut(&plan.enrolling, path)).collect();
     let cuts: Vec<Vec<Cut>> = plan.hands.par_iter().map(|hand| cut_all(&hand.enroll)).inspect(|_| step()).collect();
     let regions = cuts.iter().map(|cuts| cuts.iter().map(|cut| cut.regions.clone()).collect());
@@ -55,7 +56,7 @@ pub fn evaluate(plan: &Plan, step: impl Fn() + Sync) -> Result<Vec<Evaluation>> 
             Ok(probe) => store.probe(plan, number, probe, path),
             Err(fault) => Probe::new(*hand, path, Some(fault.clone())),
         });
-        let parts = Part::ALL.map(Part::name).to_vec();
+        let parts = Part::iter().map(Into::into).collect();
         Evaluation { scheme: name, parts, hands: hands.clone().collect(), probes: probes.collect() }
     });
     Ok(evaluations.into())
@@ -80,11 +81,11 @@ struct Store<'a> {
 
 impl Store<'_> {
     fn probe(&self, plan: &Plan, number: usize, probe: &Entry, path: &Path) -> Probe {
-        let is_own = |record: &usize| self.entries[*record].hand == probe.hand;
+        let is_mate = |record: &usize| self.entries[*record].hand == probe.hand;
         let errors: Vec<f32> = self.entries.iter().map(|entry| entry.template.error_rate(&probe.template)).collect();
         let apart: Vec<f32> = self.entries.iter().map(|entry| distance(entry, probe)).collect();
-        let (own, mut others): (Vec<usize>, Vec<usize>) = (0..self.entries.len()).partition(is_own);
-        let nearest = own.iter().map(|&record| apart[record]).reduce(f32::min).filter(|apart| apart.is_finite());
+        let (mate, mut others): (Vec<usize>, Vec<usize>) = (0..self.entries.len()).partition(is_mate);
+        let nearest = mate.iter().map(|&record| apart[record]).reduce(f32::min).filter(|apart| apart.is_finite());
         let geometry_rank = nearest.map(|nearest| {
             let ahead: Vec<&usize> = others.iter().filter(|&&record| apart[record] <= nearest).collect();
             1 + ahead.chunk_by(|&&a, &&b| self.entries[a].hand == self.entries[b].hand).count()
@@ -92,15 +93,15 @@ impl Store<'_> {
 
         others.sort_by(|&a, &b| errors[a].total_cmp(&errors[b]));
         let llrs = probe.template.llrs(Llrs::Estimated);
-        let tried = own.into_iter().chain(others.into_iter().take(DECODED_STRANGERS));
+        let tried = mate.into_iter().chain(others.into_iter().take(DECODED_IMPOSTORS));
         let mut opened: Vec<usize> = tried.filter(|&record| self.code.accepts(&self.records[record], &llrs)).collect();
         // The paper stops at the first record that opens, in the order of geometry. A crop has none.
         opened.sort_by(|&a, &b| apart[a].total_cmp(&apart[b]).then(errors[a].total_cmp(&errors[b])));
         Probe {
             found: opened.first().map(|&record| self.entries[record].hand),
-            intruded: opened.iter().find(|record| !is_own(record)).map(|&record| self.entries[record].hand),
+            false_match: opened.iter().find(|record| !is_mate(record)).map(|&record| self.entries[record].hand),
             genuine: self.score(probe, probe.hand),
-            impostors: plan.strangers(number, probe.hand).filter_map(|hand| self.score(probe, hand)).collect(),
+            impostors: plan.impostors(number, probe.hand).filter_map(|hand| self.score(probe, hand)).collect(),
             geometry_rank,
             ..Probe::new(probe.hand, path, None)
         }
@@ -112,7 +113,7 @@ impl Store<'_> {
         let entries = &self.entries[start(hand)..start(hand + 1)];
         let best =
             |part| entries.iter().filter_map(|entry| entry.template.distance(&probe.template, part)).reduce(f32::min);
-        (!entries.is_empty()).then(|| Part::ALL.map(|part| Some(1.0 - best(part)?)).to_vec())
+        (!entries.is_empty()).then(|| Part::iter().map(|part| Some(1.0 - best(part)?)).collect())
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Ramalho, Correia and Soares, "Hand-based multimodal identification system with secure biometric template storage",
 //! IET Computer Vision 6 (3), 2012. [`Regions`] are cut from a hand, a [`Scheme`] fitted by LDA turns them into a
-//! [`Template`], and a [`Code`] protects that as a [`Record`].
+//! [`ThermometerTemplate`], and a [`Code`] protects that as a [`Record`].
 
 mod code;
 mod lda;
@@ -13,11 +13,14 @@ mod template;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use strum::{EnumIter, IntoStaticStr};
 
-pub use code::{Code, ITERATIONS, Parity, Record};
+pub(super) use code::Record;
+pub use code::{Code, ITERATIONS, Parity};
 use lda::Lda;
 pub use regions::Regions;
-pub use template::{BITS_PER_FEATURE, INTERVALS, Llrs, Template};
+use template::{BITS_PER_FEATURE, INTERVALS};
+pub use template::{Llrs, ThermometerTemplate};
 
 const PALM_FEATURES: usize = 40;
 /// The paper says 20, but also that four fingers give 100.
@@ -26,26 +29,21 @@ const FINGER_FEATURES: usize = 25;
 pub const FEATURES: usize = PALM_FEATURES + 4 * FINGER_FEATURES;
 
 /// A stretch of a template, for the curves of the paper's Figure 6.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Part {
     Palm,
     Index,
     Middle,
     Ring,
     Little,
+    #[strum(serialize = "four fingers")]
     Fingers,
     /// All that the template holds.
     Fused,
 }
 
 impl Part {
-    pub const ALL: [Part; 7] =
-        [Part::Palm, Part::Index, Part::Middle, Part::Ring, Part::Little, Part::Fingers, Part::Fused];
-
-    pub fn name(self) -> &'static str {
-        ["palm", "index", "middle", "ring", "little", "four fingers", "fused"][self as usize]
-    }
-
     fn features(self) -> Range<usize> {
         match self {
             Part::Palm => 0..PALM_FEATURES,
@@ -91,9 +89,9 @@ impl Scheme {
         self.cuts.len()
     }
 
-    pub fn template(&self, regions: &Regions) -> Template {
+    pub fn template(&self, regions: &Regions) -> ThermometerTemplate {
         let features = self.real_features(regions).into_iter().zip(&self.cuts);
-        Template(features.map(|(value, cuts)| cuts.partition_point(|&cut| cut < value) as u8).collect())
+        ThermometerTemplate(features.map(|(value, cuts)| cuts.partition_point(|&cut| cut < value) as u8).collect())
     }
 
     fn real_features(&self, regions: &Regions) -> Vec<f32> {

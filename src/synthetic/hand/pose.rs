@@ -3,9 +3,11 @@
 use glam::{UVec2, Vec2, uvec2, vec2};
 
 use super::anatomy::HAND_LENGTH_MM;
-use super::dice::Dice;
 use super::field::ramp;
+use super::jitter::Jitter;
 use crate::crypto::draws::Draws;
+
+// These and the ranges of poses below were chosen by eye.
 
 /// How much of the picture's shorter side the hand spans at distance 1.
 const USUAL_SPAN: f32 = 0.78;
@@ -74,18 +76,18 @@ impl Default for Pose {
 impl Pose {
     /// A usable pose, differing from others as one visit does from the next.
     pub(super) fn varied(seed: u64, n: u64) -> Pose {
-        let mut dice = Draws::named(&format!("drawn pose {n}"), seed);
+        let mut draws = Draws::named(&format!("drawn pose {n}"), seed);
         let usual = Pose::default();
         Pose {
-            centre: usual.centre + dice.offset(1.0) * vec2(0.06, 0.025),
-            distance: dice.between(0.98, 1.15),
-            turn: dice.within(0.22),
-            spread: dice.between(0.7, 1.0),
-            light: dice.between(0.82, 1.05),
-            slant: dice.offset(0.25),
-            noise: dice.between(1.0, 2.5),
-            grain: dice.word().into(),
-            sleeve: dice.chance(0.4),
+            centre: usual.centre + draws.offset(1.0) * vec2(0.06, 0.025),
+            distance: draws.between(0.98, 1.15),
+            turn: draws.within(0.22),
+            spread: draws.between(0.7, 1.0),
+            light: draws.between(0.82, 1.05),
+            slant: draws.offset(0.25),
+            noise: draws.between(1.0, 2.5),
+            grain: draws.word().into(),
+            sleeve: draws.chance(0.4),
             ..usual
         }
     }
@@ -96,7 +98,7 @@ impl Pose {
     }
 
     /// This pose `frame` frames later, for a hand held in the air: it sways a little, and the noise is fresh.
-    pub fn swayed(self, frame: u64) -> Pose {
+    pub(crate) fn swayed(self, frame: u64) -> Pose {
         let wave = |period: f64| (frame as f64 / period * std::f64::consts::TAU).sin() as f32;
         Pose {
             centre: self.centre + vec2(wave(47.0), wave(31.0)) * 0.006,
@@ -108,7 +110,7 @@ impl Pose {
     }
 
     /// The fingers on their way from nearly together, at `progress` 0, to wide apart at 1.
-    pub fn opening(self, progress: f32) -> Pose {
+    pub(crate) fn opening(self, progress: f32) -> Pose {
         Pose { spread: 0.3 + 0.7 * ramp(progress, 0.0, 1.0), ..self }
     }
 
@@ -118,7 +120,7 @@ impl Pose {
     }
 
     /// Only the palm square, at 128x128, with as much of this pose's variation as a scanner's alignment leaves.
-    pub fn cropped(self) -> Pose {
+    pub(super) fn cropped(self) -> Pose {
         Pose {
             size: uvec2(128, 128),
             centre: (self.centre - Pose::default().centre) * 0.4 + 0.5,

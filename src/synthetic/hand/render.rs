@@ -15,6 +15,8 @@ use super::scenery;
 use crate::biometrics::detect::Side;
 use crate::imaging::Picture;
 
+// The numbers here were chosen by eye.
+
 /// Shade takes least from red, which makes creases and fingertips pink.
 const SHADE_TINT: Vec3 = vec3(0.8, 1.1, 1.1);
 /// How far in from its edge the hand curves away from the light, and how much darker the edge is.
@@ -49,7 +51,7 @@ enum Worn {
 
 const FAR: Spot = Spot { palm: 99.0, edge: 99.0, shade: 0.0, wearing: None };
 
-pub fn photograph(hand: Option<&DrawnHand>, pose: &Pose) -> Picture {
+pub(super) fn photograph(hand: Option<&DrawnHand>, pose: &Pose) -> Picture {
     let mut picture = scenery::backdrop(pose);
     if let Some(hand) = hand {
         paint(hand, pose, &mut picture);

@@ -6,8 +6,8 @@ use std::time::Duration;
 use palmclock::app::model;
 use palmclock::biometrics::palm::Purpose;
 use palmclock::biometrics::palm::features::{Sample, Warp};
+use palmclock::biometrics::palm::record::HandRecord;
 use palmclock::biometrics::palm::search::Gallery;
-use palmclock::crypto::sketch::HandRecord;
 use palmclock::imaging::Picture;
 use palmclock::timing::Timings;
 use rustix::process::{Pid, Signal, kill_process};
@@ -32,7 +32,7 @@ fn picture_pieces(picture: &Picture, file: &Path) -> Vec<Vec<u8>> {
 }
 
 fn feature_pieces(sample: &Sample) -> Vec<Vec<u8>> {
-    let views = Warp::tried()[..8].iter().flat_map(|warp| pieces(bytemuck::cast_slice(&sample.palm.view(warp).0)));
+    let views = Warp::tried()[..8].iter().flat_map(|warp| pieces(bytemuck::cast_slice(&sample.palm.vector(warp).0)));
     views.chain(pieces(bytemuck::cast_slice(&sample.geometry.as_ref().unwrap().0))).collect()
 }
 

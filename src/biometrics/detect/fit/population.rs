@@ -6,6 +6,8 @@ use nalgebra::{DMatrix, DVector};
 use crate::biometrics::detect::GEOMETRY_MEASURES as MEASURES;
 use crate::biometrics::detect::geometry::{Measures, Population};
 
+// The numbers here were set by hand.
+
 /// The share of each measure's variance within a hand that is added as noise of its own, so that the transform does not
 /// lean on fine balances between measures.
 const OWN_NOISE: f32 = 0.1;
@@ -15,7 +17,7 @@ const ROUNDS: usize = 4;
 const MOST_WEIGHT: f32 = 6.0;
 
 /// `hands` holds the measures of each picture of each hand.
-pub fn fit(hands: &[Vec<Measures>]) -> Result<Population> {
+pub(super) fn fit(hands: &[Vec<Measures>]) -> Result<Population> {
     ensure!(
         hands.iter().filter(|hand| hand.len() > 1).count() > MEASURES,
         "geometry needs more than {MEASURES} hands with two pictures or more"

@@ -19,6 +19,8 @@ use graph::{Graph, Shape};
 pub use points::Landmarks;
 use window::{Beyond, Window};
 
+// The numbers here were set by hand, apart from MediaPipe's threshold.
+
 /// MediaPipe's threshold for the second network.
 const LEAST_PRESENCE: f32 = 0.5;
 /// Palms tried in one window, which bounds the time that a crowd costs.
@@ -74,7 +76,7 @@ impl Networks {
     }
 
     /// The hands at one scale, largest first. A camera's frames take the scales in turn, by counting `turn` up.
-    pub fn glance(&self, picture: &Picture, turn: usize) -> Vec<Landmarks> {
+    pub(super) fn glance(&self, picture: &Picture, turn: usize) -> Vec<Landmarks> {
         let size = Vec2::new(picture.width() as f32, picture.height() as f32);
         let (scale, up) = SEARCH[turn % SEARCH.len()];
         let window = Window::facing(size / 2.0, up, size.max_element() * scale);

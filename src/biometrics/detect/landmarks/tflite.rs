@@ -54,7 +54,7 @@ struct Reader<'a> {
     multiplications: usize,
 }
 
-pub fn read(file: &[u8]) -> Result<Graph> {
+pub(super) fn read(file: &[u8]) -> Result<Graph> {
     ensure!(file.get(4..8) == Some(b"TFL3"), "it is not a TensorFlow Lite file");
     let model = Table::root(file)?;
     let codes = model.tables(1, MOST_TENSORS)?;
@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
                 ensure!(self.shape(other(1)?)? == from && options.byte(0)? == NO_ACTIVATION, "unsupported addition");
                 (Operation::Add, from)
             }
-            PRELU => (Operation::LeakNegatives(self.floats(other(1)?, from.channels)?), from),
+            PRELU => (Operation::Prelu(self.floats(other(1)?, from.channels)?), from),
             LOGISTIC => (Operation::Logistic, from),
             MAX_POOL_2D => {
                 let halves = (1..=4).all(|field| options.number(field).is_ok_and(|size| size == 2));

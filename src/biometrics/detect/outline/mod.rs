@@ -11,15 +11,18 @@ use std::iter;
 use image::GrayImage;
 use imageproc::contrast::otsu_level;
 
+use super::Region;
+use super::downscaled::Downscaled;
 use super::pose::Pose;
-use super::shrunk::Shrunk;
-use super::{Region, colour_at};
+use crate::imaging::colour_at;
 use blob::Blob;
 use cue::Cue;
 
+// The numbers here were set by hand, with all the labelled pictures in view. A clean hand has a misfit of about 10.
+
 /// A reading with less misfit is worth a look before any other threshold is tried.
 const CLEAN_MISFIT: f32 = 25.0;
-/// The contour of the smallest hand looked for, in pixels of the shrunk picture.
+/// The contour of the smallest hand looked for, in pixels of the downscaled picture.
 const SHORTEST_CONTOUR: usize = 150;
 /// Levels tried across each cue's range when Otsu's level shows no clean hand.
 const SWEEP_LEVELS: usize = 16;
@@ -30,44 +33,44 @@ const BLOB_CUES: [Cue; 3] = [Cue::Light, Cue::Dark, Cue::LitRuddy];
 
 /// One way to part a picture into skin and background.
 #[derive(Clone, Copy)]
-pub struct Threshold {
+pub(super) struct Threshold {
     cue: Cue,
     level: u8,
 }
 
 /// A hand read from a contour, in the pixels of the whole picture.
-pub struct Outlined {
-    pub pose: Pose,
-    pub threshold: Threshold,
+pub(super) struct Outlined {
+    pub(super) pose: Pose,
+    pub(super) threshold: Threshold,
     misfit: f32,
 }
 
 impl Outlined {
     /// From 0, where the shape alone says that this is a hand, to 1 for the least hand-like that is read at all.
-    pub fn doubt(&self) -> f32 {
+    pub(super) fn doubt(&self) -> f32 {
         ((self.misfit - CLEAN_MISFIT) / (shape::MOST_MISFIT - CLEAN_MISFIT)).max(0.0)
     }
 }
 
 /// The search of one picture. Its work is done as readings are asked for.
-pub struct Search<'a> {
-    shrunk: &'a Shrunk,
+pub(super) struct Search<'a> {
+    downscaled: &'a Downscaled,
     planes: [OnceCell<GrayImage>; Cue::ALL.len()],
 }
 
 impl Search<'_> {
-    pub fn of(shrunk: &Shrunk) -> Search<'_> {
-        Search { shrunk, planes: Default::default() }
+    pub(super) fn of(downscaled: &Downscaled) -> Search<'_> {
+        Search { downscaled, planes: Default::default() }
     }
 
     /// The clean hands at Otsu's level of each cue, which is all that a plain background needs.
-    pub fn quick(&self) -> impl Iterator<Item = Outlined> {
+    pub(super) fn quick(&self) -> impl Iterator<Item = Outlined> {
         let otsu = |cue| Threshold { cue, level: otsu_level(self.plane(cue)) };
         Cue::ALL.into_iter().flat_map(move |cue| self.at(otsu(cue))).filter(|hand| hand.misfit < CLEAN_MISFIT)
     }
 
     /// The most hand-like readings at any level of any cue, best first.
-    pub fn sweep(&self) -> impl Iterator<Item = Outlined> {
+    pub(super) fn sweep(&self) -> impl Iterator<Item = Outlined> {
         let all = iter::once_with(|| {
             let mut all: Vec<_> =
                 Cue::ALL.into_iter().flat_map(|cue| self.levels(cue)).flat_map(|at| self.at(at)).collect();
@@ -78,10 +81,10 @@ impl Search<'_> {
     }
 
     /// The readings at one threshold, largest first.
-    pub fn at(&self, threshold: Threshold) -> Vec<Outlined> {
+    pub(super) fn at(&self, threshold: Threshold) -> Vec<Outlined> {
         let contours = contour::trace(self.plane(threshold.cue), threshold.level, SHORTEST_CONTOUR);
         let outlined = |shape::Reading { pose, misfit }| Outlined {
-            pose: pose.map(|point| self.shrunk.in_whole(point)),
+            pose: pose.map(|point| self.downscaled.in_whole(point)),
             threshold,
             misfit,
         };
@@ -91,15 +94,15 @@ impl Search<'_> {
     }
 
     /// Groups of rough squares, one group for each patch of skin that may be a palm with no fingers to be told apart.
-    pub fn blobs(&self) -> Vec<Vec<Region>> {
+    pub(super) fn blobs(&self) -> Vec<Vec<Region>> {
         let mut blobs: Vec<Blob> = Vec::new();
         for blob in BLOB_CUES.into_iter().filter_map(|cue| Blob::of(self.plane(cue), otsu_level(self.plane(cue)))) {
-            let colour = colour_at(&self.shrunk.picture, blob.centre);
+            let colour = colour_at(&self.downscaled.picture, blob.centre);
             if colour.x >= colour.max_element() && !blobs.iter().any(|other| other.overlaps(&blob)) {
                 blobs.push(blob);
             }
         }
-        let in_whole = |palm: Region| palm.map(|point| self.shrunk.in_whole(point));
+        let in_whole = |palm: Region| palm.map(|point| self.downscaled.in_whole(point));
         blobs.iter().map(|blob| blob.palms().map(in_whole).collect()).collect()
     }
 
@@ -111,6 +114,6 @@ impl Search<'_> {
     }
 
     fn plane(&self, cue: Cue) -> &GrayImage {
-        self.planes[cue as usize].get_or_init(|| cue.of(&self.shrunk.picture))
+        self.planes[cue as usize].get_or_init(|| cue.of(&self.downscaled.picture))
     }
 }

@@ -3,8 +3,11 @@
 use glam::{Vec2, Vec4};
 
 use crate::biometrics::detect::Region;
-use crate::biometrics::detect::shrunk::Shrunk;
-use crate::imaging::Picture;
+use crate::biometrics::detect::downscaled::Downscaled;
+use crate::imaging::{Picture, Plane};
+
+// The numbers here were set by hand. The regressions are fitted on this description, so a change needs a refit and a
+// new record format.
 
 /// The patch's side in palm sides, and how far its centre lies toward the fingers: it takes in the webs and both edges.
 const EXTENT: f32 = 1.8;
@@ -16,7 +19,7 @@ const PADDED: usize = SAMPLES + 4;
 const CELLS: usize = 11;
 const DIRECTIONS: [(isize, isize); 4] = [(1, 0), (1, 1), (0, 1), (-1, 1)];
 /// Edges and lines in each direction and cell, and a constant.
-pub const FEATURES: usize = 2 * DIRECTIONS.len() * CELLS * CELLS + 1;
+pub(crate) const FEATURES: usize = 2 * DIRECTIONS.len() * CELLS * CELLS + 1;
 
 /// Added to R + G + B before the logarithm, so that noise in the dark stays small.
 const DARK_FLOOR: f32 = 24.0;
@@ -27,45 +30,47 @@ const DEEP_LINE: f32 = 0.1;
 /// How far from the first square the picture is kept, in palm sides: room for the patch to move and grow.
 const REACH: f32 = 1.7;
 
-pub type Features = [f32; FEATURES];
+pub(crate) type Features = [f32; FEATURES];
 type Pooled = [[f32; CELLS * CELLS]; DIRECTIONS.len()];
 
 /// How much darker than its neighbours each point of the palm square is.
-pub struct Lines(Vec<f32>);
+pub(crate) struct Lines(Vec<f32>);
 
 impl Lines {
     /// Grows with the correlation, for one `reference`.
-    pub fn likeness(&self, reference: &Lines) -> f32 {
+    pub(crate) fn likeness(&self, reference: &Lines) -> f32 {
         let sums: Vec2 = self.0.iter().zip(&reference.0).map(|(&own, &other)| Vec2::new(other, own) * own).sum();
         sums.x / sums.y.sqrt()
     }
 }
 
 /// Log brightness round a palm, at about the resolution of the patch.
-pub struct Surroundings {
-    shrunk: Shrunk,
-    shades: Vec<f32>,
+pub(crate) struct Surroundings {
+    downscaled: Downscaled,
+    shades: Plane,
 }
 
 impl Surroundings {
-    pub fn of(picture: &Picture, palm: &Region) -> Surroundings {
+    pub(crate) fn of(picture: &Picture, palm: &Region) -> Surroundings {
         Surroundings::for_patch(picture, palm, EXTENT)
     }
 
     /// Fine enough for [`Surroundings::lines`].
-    pub fn close(picture: &Picture, palm: &Region) -> Surroundings {
+    pub(crate) fn close(picture: &Picture, palm: &Region) -> Surroundings {
         Surroundings::for_patch(picture, palm, 1.0)
     }
 
     fn for_patch(picture: &Picture, palm: &Region, extent: f32) -> Surroundings {
         let factor = 0.9 * palm.size() * extent / SAMPLES as f32;
-        let shrunk = Shrunk::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
+        let downscaled = Downscaled::around(picture, palm.at(0.0, -RAISED), REACH * palm.size(), factor as u32);
         let logarithms: [f32; 766] = std::array::from_fn(|sum| (sum as f32 + DARK_FLOOR).ln());
         let shade = |&[r, g, b]: &[u8; 3]| logarithms[usize::from(r) + usize::from(g) + usize::from(b)];
-        Surroundings { shades: shrunk.picture.as_chunks().0.iter().map(shade).collect(), shrunk }
+        let (width, height) = (downscaled.picture.width() as usize, downscaled.picture.height() as usize);
+        let shades = Plane::new(width, height, downscaled.picture.as_chunks().0.iter().map(shade).collect());
+        Surroundings { downscaled, shades }
     }
 
-    pub fn describe(&self, palm: &Region) -> Features {
+    pub(crate) fn describe(&self, palm: &Region) -> Features {
         let shades = smoothed(&self.sample(&palm.moved(Vec4::new(0.0, -RAISED, EXTENT.ln(), 0.0))));
         let edges = pooled(&shades, |before, _, after| (after - before).abs());
         let lines = pooled(&shades, |before, here, after| (before + after - 2.0 * here).clamp(0.0, DEEP_LINE));
@@ -83,7 +88,7 @@ impl Surroundings {
         features
     }
 
-    pub fn lines(&self, palm: &Region) -> Lines {
+    pub(crate) fn lines(&self, palm: &Region) -> Lines {
         let shades = smoothed(&self.sample(palm));
         let depth = |x: usize, y: usize| {
             shades[y][x + 2] + shades[y + 4][x + 2] + shades[y + 2][x] + shades[y + 2][x + 4]
@@ -94,22 +99,18 @@ impl Surroundings {
     }
 
     fn sample(&self, patch: &Region) -> [[f32; PADDED]; PADDED] {
-        let patch = patch.map(|point| self.shrunk.in_shrunk(point));
+        let patch = patch.map(|point| self.downscaled.in_downscaled(point));
         let (right, down) = (patch.across / SAMPLES as f32, patch.along / SAMPLES as f32);
         let first = patch.centre - (right + down) * (PADDED - 1) as f32 / 2.0 - 0.5;
-        let (width, height) = self.shrunk.picture.dimensions();
+        let (width, height) = self.downscaled.picture.dimensions();
         let last = (Vec2::new(width as f32, height as f32) - 1.001).max(Vec2::ZERO);
-        let width = width as usize;
-        let shade = |index: usize| self.shades[index.min(self.shades.len() - 1)];
         let mut samples = [[0.0; PADDED]; PADDED];
         for (y, row) in samples.iter_mut().enumerate() {
             let mut next = first + down * y as f32;
             for sample in row {
-                let at = next.max(Vec2::ZERO).min(last);
-                let near = at.as_ivec2();
-                let (index, part) = (near.y as usize * width + near.x as usize, at - near.as_vec2());
-                let pair = |index| Vec2::new(shade(index), shade(index + 1));
-                let column = pair(index).lerp(pair(index + width), part.y);
+                // Down and then across, unlike `Plane::sample`: the palm square depends on how this rounds.
+                let ([top, bottom], part) = self.shades.neighbours(next.max(Vec2::ZERO).min(last));
+                let column = Vec2::from(top).lerp(Vec2::from(bottom), part.y);
                 *sample = column.x + (column.y - column.x) * part.x;
                 next += right;
             }
@@ -118,6 +119,7 @@ impl Surroundings {
     }
 }
 
+/// The binomial blur, kept on the stack: one search can describe hundreds of patches, and a [`Plane`] would allocate.
 fn smoothed(samples: &[[f32; PADDED]; PADDED]) -> [[f32; SAMPLES + 2]; SAMPLES + 2] {
     std::array::from_fn(|y| {
         let columns: [f32; PADDED] =

@@ -10,27 +10,22 @@ use glam::Vec2;
 
 use crate::biometrics::finger::print::{Minutia, Print, STANDARD_DPI, wrap};
 
-pub const MAGIC: &[u8] = b"FMR\0";
+pub(super) const MAGIC: &[u8] = b"FMR\0";
 const ISO_HEADER_BYTES: usize = 24;
 /// The top two bits of a coordinate hold the minutia's type, or are reserved.
 const COORDINATE_BITS: u16 = 0x3fff;
 /// Pixels a centimetre: 100 to 2,500 dpi.
 const RESOLUTIONS: std::ops::RangeInclusive<u16> = 39..=985;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Standard {
+    #[strum(serialize = "ISO 19794-2:2005")]
     Iso,
+    #[strum(serialize = "ANSI 378-2004")]
     Ansi,
 }
 
 impl Standard {
-    fn name(self) -> &'static str {
-        match self {
-            Standard::Iso => "ISO 19794-2:2005",
-            Standard::Ansi => "ANSI 378-2004",
-        }
-    }
-
     fn angle_steps(self) -> u16 {
         match self {
             Standard::Iso => 256,
@@ -55,7 +50,7 @@ impl Rest<'_> {
     }
 }
 
-pub fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
+pub(super) fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
     let mut rest = Rest(&bytes[MAGIC.len()..]);
     let damaged = "it is a damaged minutiae record";
     match &rest.take().context(damaged)? {
@@ -67,7 +62,7 @@ pub fn parse(bytes: &[u8], dpi: u32) -> Result<Vec<Print>> {
         version => bail!("it is a minutiae record of the unknown version \"{}\"", version[..3].escape_ascii()),
     }
     let (standard, length) = length(&mut rest).context(damaged)?;
-    let damaged = || format!("it is a damaged {} record", standard.name());
+    let damaged = || format!("it is a damaged {standard} record");
     if length > bytes.len() {
         bail!("{}: it is cut off after {} of its {length} bytes", damaged(), bytes.len());
     }

@@ -1,9 +1,12 @@
 //! The creases that cross each finger. Fingers slide and stretch independently of the palm, so each is aligned alone.
 
-use super::patch::Footprint;
-use super::plane::bell;
+use super::patch::{Footprint, blur};
 use crate::biometrics::detect::Region;
-use crate::imaging::Picture;
+use crate::imaging::{Border, Picture, Plane};
+use crate::simd;
+
+// The numbers here were set by hand, with all the labelled pictures in view. Three strips of 42 points are the most
+// that fit 127 bits.
 
 /// Where the strips run, across the finger's region.
 const STRIPS: [f32; 3] = [-0.25, 0.0, 0.25];
@@ -12,58 +15,64 @@ const SAMPLES: usize = 96;
 const OVERHANG: usize = 12;
 const LENGTH: usize = SAMPLES + 2 * OVERHANG;
 const POINTS: usize = 42;
-/// The values of a finger's view, and the bits of its template.
-pub const FINGER_VALUES: usize = STRIPS.len() * POINTS;
+/// The blurs between which creases lie, and the one that finds their local strength, in samples.
+const BAND_SIGMAS: (f32, f32) = (0.9, 2.2);
+const ENERGY_SIGMA: f32 = 5.0;
+/// The alignments that are tried, with shifts in samples. Together they move an end by 11, within the overhang.
+const STRETCHES: [f32; 5] = [0.92, 0.96, 1.0, 1.04, 1.08];
+const MOST_SHIFT: i32 = 7;
+/// The values of a finger's vector, and the bits of its template.
+pub(crate) const FINGER_VALUES: usize = STRIPS.len() * POINTS;
 
-pub type FingerView = [f32; FINGER_VALUES];
+pub(crate) type CreaseVector = [f32; FINGER_VALUES];
 
-/// Band-passed shade along three strips of one finger.
+/// Band-passed shade along three strips of one finger, a strip to a row.
 #[derive(Clone)]
-pub struct Creases([[f32; LENGTH]; STRIPS.len()]);
+pub struct Creases(Plane);
 
 impl Creases {
     /// `None` if too little of the finger is in the picture.
-    pub fn cut(picture: &Picture, finger: &Region) -> Option<Creases> {
+    pub(super) fn cut(picture: &Picture, finger: &Region) -> Option<Creases> {
         let middle = finger.centre;
         if !(0.0..picture.width() as f32).contains(&middle.x) || !(0.0..picture.height() as f32).contains(&middle.y) {
             return None;
         }
         let footprint = Footprint::new(finger.across / 4.0, finger.along / SAMPLES as f32);
-        Some(Creases(STRIPS.map(|across| {
-            let along = |sample: usize| (sample as f32 + 0.5 - LENGTH as f32 / 2.0) / SAMPLES as f32;
-            let shade = std::array::from_fn(|sample| footprint.shade(picture, finger.at(across, along(sample))));
-            let (fine, broad) = (smoothed(&shade, 0.9), smoothed(&shade, 2.2));
-            let band: [f32; LENGTH] = std::array::from_fn(|sample| fine[sample] - broad[sample]);
-            let energy = smoothed(&band.map(|value| value * value), 5.0);
-            std::array::from_fn(|sample| band[sample] / (energy[sample] + 1e-5).sqrt())
-        })))
+        let along = |sample: usize| (sample as f32 + 0.5 - LENGTH as f32 / 2.0) / SAMPLES as f32;
+        let shade = |sample: usize, strip: usize| footprint.shade(picture, finger.at(STRIPS[strip], along(sample)));
+        let shade = Plane::from_fn(LENGTH, STRIPS.len(), shade);
+        let smoothed = |strips: &Plane, sigma: f32| strips.blurred_across(&blur(sigma), Border::Replicate);
+        let band = smoothed(&shade, BAND_SIGMAS.0).zip(&smoothed(&shade, BAND_SIGMAS.1), |fine, broad| fine - broad);
+        let energy = smoothed(&band.map(|value| value * value), ENERGY_SIGMA);
+        Some(Creases(band.zip(&energy, |band, energy| band / (energy + 1e-5).sqrt())))
     }
 
-    /// The view of unit length, moved by `shift` samples and lengthened by `stretch`.
-    pub fn view(&self, shift: f32, stretch: f32) -> FingerView {
-        let mut view = [0.0; FINGER_VALUES];
+    /// The vector of unit length, moved by `shift` samples and lengthened by `stretch`.
+    pub fn vector(&self, shift: f32, stretch: f32) -> CreaseVector {
+        let (strips, _) = self.0.values()[..STRIPS.len() * LENGTH].as_chunks::<LENGTH>();
+        let mut vector = [0.0; FINGER_VALUES];
         for point in 0..POINTS {
             let along = ((point as f32 + 0.5) / POINTS as f32 - 0.5) * SAMPLES as f32;
             let at = (along * stretch + shift + (LENGTH - 1) as f32 / 2.0).clamp(0.0, LENGTH as f32 - 1.001);
             let (before, part) = (at as usize, at - (at as usize) as f32);
-            for (index, strip) in self.0.iter().enumerate() {
-                view[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
+            for (index, strip) in strips.iter().enumerate() {
+                vector[index * POINTS + point] = strip[before] + (strip[before + 1] - strip[before]) * part;
             }
         }
-        let length = dot(&view, &view).sqrt().max(1e-6);
-        view.map(|value| value / length)
+        let length = dot(&vector, &vector).sqrt().max(1e-6);
+        vector.map(|value| value / length)
     }
 
-    /// The view that agrees best with `reference`, and their correlation.
-    pub fn aligned(&self, reference: &FingerView) -> (FingerView, f32) {
+    /// The vector that agrees best with `reference`, and their correlation.
+    pub(crate) fn aligned(&self, reference: &CreaseVector) -> (CreaseVector, f32) {
         let length = dot(reference, reference).sqrt().max(1e-6);
         let mut best = ([0.0; FINGER_VALUES], f32::MIN);
-        for stretch in [0.92, 0.96, 1.0, 1.04, 1.08] {
-            for shift in -7..=7 {
-                let view = self.view(shift as f32, stretch);
-                let score = dot(&view, reference) / length;
+        for stretch in STRETCHES {
+            for shift in -MOST_SHIFT..=MOST_SHIFT {
+                let vector = self.vector(shift as f32, stretch);
+                let score = dot(&vector, reference) / length;
                 if score > best.1 {
-                    best = (view, score);
+                    best = (vector, score);
                 }
             }
         }
@@ -71,12 +80,6 @@ impl Creases {
     }
 }
 
-fn dot(a: &FingerView, b: &FingerView) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn smoothed(values: &[f32; LENGTH], sigma: f32) -> [f32; LENGTH] {
-    let bell = bell(sigma);
-    let at = |index: usize, offset: isize| values[index.saturating_add_signed(offset).min(LENGTH - 1)];
-    std::array::from_fn(|index| bell.iter().map(|&(offset, weight)| at(index, offset) * weight).sum())
+fn dot(a: &CreaseVector, b: &CreaseVector) -> f32 {
+    simd::dot::<1>(a, b)
 }

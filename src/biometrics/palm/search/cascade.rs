@@ -1,96 +1,113 @@
-//! The order of work in one search: likely records before all, likely views before all, strong leads at once.
+//! The order of work in one search: likely records before all, likely warps before all, strong candidates at once.
 
 use std::ops::Range;
 
-use super::pursuit::{self, Lead, Match, Pursuit};
-use super::screen::{MOST_VIEWS, Screen, Ties};
+use super::refine::{self, Candidate, Match, Refiner};
+use super::screen::{MOST_VECTORS, RepetitionChecks, Screen};
 use crate::biometrics::palm::features::{TRIED_WARPS, Warp};
 use crate::timing::{Stage, Timings};
 
-/// A lead this strong is followed at once. A stranger's view reaches it about once in 50 million.
+// These trade time against misses, and never decide a match. All were set by hand; `bench --pruning` counts the hands
+// that they lose. A strength is in standard deviations above an impostor's mean, and the impostors' rates below are
+// those of a sum of 128 half-normal values.
+
+/// A candidate this strong is refined at once. One impostor's score in 80 million reaches it: less than one a search
+/// among 100,000 hands.
 const STRONG: f32 = 6.0;
-/// Hands whose screening takes no longer than reading the views.
+/// The least strength of a candidate among one record, and what it gains with each tenfold of records. About three to
+/// six times as many impostors pass as are refined: 190 among 1,000 hands, and 1,750 among 100,000.
+const WEAKEST: f32 = 2.6;
+const WEAKEST_A_DECADE: f32 = 0.33;
+/// Hands whose screening takes about as long as reading the feature vectors, by the stage times of `bench`.
 const SMALL_STORE: usize = 600;
-/// The views of the first pass, which is enough for most known hands.
-const FIRST_VIEWS: usize = 16;
-/// The views that the geometry shortlist is given before everyone else has a turn.
-pub const SHORTLIST_VIEWS: usize = 2 * MOST_VIEWS;
+/// The weak candidates that a small store has time to refine.
+const REFINED_IN_A_SMALL_STORE: usize = 48;
+/// A larger store refines this many, which take about a millisecond, and one more for every so many hands, since the
+/// impostors that outrank a weak genuine candidate grow with the store.
+const FEWEST_REFINED: usize = 26;
+const HANDS_A_REFINEMENT: usize = 200;
+/// The warps of the first pass: a quarter of a batch, since most known hands are found under the likeliest few.
+const FIRST_WARPS: usize = 16;
+/// The warps that the geometry shortlist is given before everyone else has a turn. In a large store they cost 0.3% of
+/// screening everyone.
+pub(super) const SHORTLIST_WARPS: usize = 2 * MOST_VECTORS;
 
 /// Some of a gallery's records.
 #[derive(Clone, Copy)]
-pub struct Candidates<'a> {
-    pub ties: &'a Ties,
+pub(super) struct Subset<'a> {
+    pub(super) repetition: &'a RepetitionChecks,
     /// Where each is in the gallery; `None` if they are the whole gallery.
-    pub places: Option<&'a [usize]>,
+    pub(super) places: Option<&'a [usize]>,
 }
 
-pub struct Cascade<'a> {
-    pursuit: Pursuit<'a>,
+pub(super) struct Cascade<'a> {
+    refiner: Refiner<'a>,
     /// A record to treat as absent.
     without: Option<usize>,
     screen: Screen,
-    weak: Vec<Lead>,
-    /// The records that were pursued.
+    weak: Vec<Candidate>,
+    /// The records that were refined.
     tried: Vec<usize>,
 }
 
 impl<'a> Cascade<'a> {
-    pub fn new(pursuit: Pursuit<'a>, without: Option<usize>) -> Cascade<'a> {
-        Cascade { pursuit, without, screen: Screen::new(), weak: Vec::new(), tried: Vec::new() }
+    pub(super) fn new(refiner: Refiner<'a>, without: Option<usize>) -> Cascade<'a> {
+        Cascade { refiner, without, screen: Screen::new(), weak: Vec::new(), tried: Vec::new() }
     }
 
-    /// Screens `candidates` in the `views` likeliest views, and stops at the first match.
-    pub fn sweep(&mut self, candidates: Candidates, views: usize, timings: &mut Timings) -> Option<Match> {
-        batches().take_while(|batch| batch.end <= views).find_map(|batch| {
-            let leads = self.leads(candidates, &Warp::tried()[batch], timings);
-            let (strong, weak): (Vec<Lead>, _) = leads.into_iter().partition(|lead| lead.strength >= STRONG);
+    /// Screens `subset` under the likeliest `warps`, and stops at the first match.
+    pub(super) fn sweep(&mut self, subset: Subset, warps: usize, timings: &mut Timings) -> Option<Match> {
+        batches().take_while(|batch| batch.end <= warps).find_map(|batch| {
+            let candidates = self.candidates(subset, &Warp::tried()[batch], timings);
+            let (strong, weak): (Vec<Candidate>, _) =
+                candidates.into_iter().partition(|candidate| candidate.strength >= STRONG);
             self.weak.extend(weak);
-            self.pursue(strong, timings)
+            self.refine(strong, timings)
         })
     }
 
-    /// Follows the best of the weak leads that the sweeps left: more where a large store has more strangers to
-    /// outrank, and where a small one leaves time.
-    pub fn follow_weak_leads(&mut self, timings: &mut Timings) -> Option<Match> {
-        let mut leads = std::mem::take(&mut self.weak);
-        pursuit::sort(&mut leads);
-        leads.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
-        let hands = self.pursuit.records.len();
-        leads.truncate(if hands <= SMALL_STORE { 48 } else { 26 + hands / 200 });
-        self.pursue(leads, timings)
+    /// Refines the best of the weak candidates that the sweeps left.
+    pub(super) fn refine_weak(&mut self, timings: &mut Timings) -> Option<Match> {
+        let mut candidates = std::mem::take(&mut self.weak);
+        refine::sort(&mut candidates);
+        candidates.dedup_by(|a, b| a.record == b.record && a.warp == b.warp);
+        let hands = self.refiner.records.len();
+        let most =
+            if hands <= SMALL_STORE { REFINED_IN_A_SMALL_STORE } else { FEWEST_REFINED + hands / HANDS_A_REFINEMENT };
+        candidates.truncate(most);
+        self.refine(candidates, timings)
     }
 
-    /// How many different records were pursued.
-    pub fn tried(mut self) -> usize {
+    /// How many different records were refined.
+    pub(super) fn tried(mut self) -> usize {
         self.tried.sort_unstable();
         self.tried.dedup();
         self.tried.len()
     }
 
-    fn leads(&mut self, candidates: Candidates, warps: &[Warp], timings: &mut Timings) -> Vec<Lead> {
-        let palm = &self.pursuit.sample.palm;
-        let views: Vec<_> = timings.time(Stage::Features, || warps.iter().map(|warp| palm.view(warp)).collect());
-        // Several times more leads pass this than are followed.
-        let floor = 2.6 + 0.33 * libm::log10f(candidates.ties.len().max(1) as f32);
+    fn candidates(&mut self, subset: Subset, warps: &[Warp], timings: &mut Timings) -> Vec<Candidate> {
+        let palm = &self.refiner.sample.palm;
+        let vectors: Vec<_> = timings.time(Stage::Features, || warps.iter().map(|warp| palm.vector(warp)).collect());
+        let floor = WEAKEST + WEAKEST_A_DECADE * libm::log10f(subset.repetition.len().max(1) as f32);
         let hits = timings.time(Stage::Screen, || {
-            self.screen.load(&views);
-            self.screen.hits(candidates.ties, floor)
+            self.screen.load(&vectors);
+            self.screen.hits(subset.repetition, floor)
         });
-        let leads = hits.into_iter().map(|hit| Lead {
-            record: candidates.places.map_or(hit.record, |places| places[hit.record]),
-            warp: warps[hit.view],
+        let candidates = hits.into_iter().map(|hit| Candidate {
+            record: subset.places.map_or(hit.record, |places| places[hit.record]),
+            warp: warps[hit.vector],
             strength: hit.strength,
         });
-        leads.filter(|lead| Some(lead.record) != self.without).collect()
+        candidates.filter(|candidate| Some(candidate.record) != self.without).collect()
     }
 
-    fn pursue(&mut self, leads: Vec<Lead>, timings: &mut Timings) -> Option<Match> {
-        self.tried.extend(leads.iter().map(|lead| lead.record));
-        timings.time(Stage::Decode, || self.pursuit.run(leads))
+    fn refine(&mut self, candidates: Vec<Candidate>, timings: &mut Timings) -> Option<Match> {
+        self.tried.extend(candidates.iter().map(|candidate| candidate.record));
+        timings.time(Stage::Decode, || self.refiner.run(candidates))
     }
 }
 
 fn batches() -> impl Iterator<Item = Range<usize>> {
-    let later = (MOST_VIEWS..TRIED_WARPS).step_by(MOST_VIEWS).map(|start| start..start + MOST_VIEWS);
-    [0..FIRST_VIEWS, FIRST_VIEWS..MOST_VIEWS].into_iter().chain(later)
+    let later = (MOST_VECTORS..TRIED_WARPS).step_by(MOST_VECTORS).map(|start| start..start + MOST_VECTORS);
+    [0..FIRST_WARPS, FIRST_WARPS..MOST_VECTORS].into_iter().chain(later)
 }

@@ -2,10 +2,10 @@
 
 mod blocks;
 mod cascade;
+mod decorrelate;
 mod enrolment;
-mod flatten;
 mod order;
-mod pursuit;
+mod refine;
 mod score;
 mod screen;
 mod threshold;
@@ -13,41 +13,43 @@ mod threshold;
 use std::ops::Range;
 
 use crate::biometrics::detect::{GEOMETRY_MEASURES, Geometry};
-use crate::biometrics::palm::features::{Sample, TRIED_WARPS, VIEW_VALUES, Warp};
-use crate::crypto::ldpc::{self, Folded};
-use crate::crypto::sketch::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
+use crate::biometrics::palm::features::{FEATURE_VALUES, Sample, TRIED_WARPS, Warp};
+use crate::biometrics::palm::record::{GEOMETRY_CODE_BYTES, GeometryHasher, HandRecord, Sketch};
+use crate::crypto::ldpc::{self, Combined};
 use crate::timing::{Stage, Timings};
 use blocks::BLOCK;
-use cascade::{Candidates, Cascade, SHORTLIST_VIEWS};
-pub use enrolment::{Enrolment, MOST_PICTURES, Unfit};
+use cascade::{Cascade, SHORTLIST_WARPS, Subset};
+pub use enrolment::Enrolment;
+pub(crate) use enrolment::{MOST_PICTURES, Unfit};
 use order::Codes;
-pub use pursuit::Match;
-use pursuit::{Lead, Pursuit};
-pub use score::{Score, Views};
-use screen::{MOST_VIEWS, Ties};
-pub use threshold::{SEARCHES_PER_VISIT, STRANGERS, Tail, VISIT_RISK, threshold};
+pub(crate) use refine::Match;
+use refine::{Candidate, Refiner};
+pub(crate) use score::{Alignments, Score};
+use screen::{MOST_VECTORS, RepetitionChecks};
+pub(crate) use threshold::{IMPOSTORS, SEARCHES_PER_VISIT, VISIT_RISK, threshold};
 
-const _: () = assert!(VIEW_VALUES == ldpc::BITS);
+const _: () = assert!(FEATURE_VALUES == ldpc::BITS);
 
-/// The geometry shortlist holds one record in this many.
+/// The geometry shortlist holds one record in this many. Set by hand: among 90 held-out hands, geometry ranks the
+/// genuine one first for 91% of probes.
 const SHORTLIST_SHARE: usize = 64;
-/// Records times views that take about a millisecond to screen.
+/// Records times warps that take about a millisecond to screen, by the stage times of `bench`.
 const SCREENING_BUDGET: usize = 640_000;
-/// With fewer views than this, a tilted hand is lost.
-const FEWEST_VIEWS: usize = 640;
+/// With fewer warps than this, a tilted hand is lost. Set by hand, with all the labelled hands in view.
+const FEWEST_WARPS: usize = 640;
 
 /// How a search came out.
 pub struct Search {
     pub found: Option<Match>,
     /// How many records were aligned to and tried.
-    pub tried: usize,
+    pub(crate) tried: usize,
 }
 
 /// The protected records of one site, laid out for searching. A record is known by its place.
 pub struct Gallery {
     hasher: GeometryHasher,
     records: Vec<HandRecord>,
-    ties: Ties,
+    repetition: RepetitionChecks,
     codes: Codes,
 }
 
@@ -55,10 +57,10 @@ impl Gallery {
     /// `seed` is the site's secret behind its geometry codes.
     pub fn new(seed: &[u8; 32]) -> Gallery {
         let hasher = GeometryHasher::new(seed, GEOMETRY_MEASURES);
-        Gallery { hasher, records: Vec::new(), ties: Ties::default(), codes: Codes::default() }
+        Gallery { hasher, records: Vec::new(), repetition: RepetitionChecks::default(), codes: Codes::default() }
     }
 
-    pub fn records(&self) -> &[HandRecord] {
+    pub(crate) fn records(&self) -> &[HandRecord] {
         &self.records
     }
 
@@ -69,14 +71,14 @@ impl Gallery {
     }
 
     pub fn push(&mut self, record: HandRecord) {
-        self.ties.push(&record.sketch.syndrome.tie_bytes());
+        self.repetition.push(&record.sketch.syndrome.repetition_bytes());
         self.codes.push(record.geometry.as_ref().map_or(&[0; GEOMETRY_CODE_BYTES], |code| &code.0));
         self.records.push(record);
     }
 
     /// Removes a record by moving the last into its place.
-    pub fn swap_remove(&mut self, place: usize) {
-        self.ties.swap_remove(place);
+    pub(crate) fn swap_remove(&mut self, place: usize) {
+        self.repetition.swap_remove(place);
         self.codes.swap_remove(place);
         self.records.swap_remove(place);
     }
@@ -86,63 +88,65 @@ impl Gallery {
     }
 
     /// Searches as if the record at `without` were not enrolled.
-    pub fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
-        let mut cascade = Cascade::new(self.pursuit(sample), without);
+    pub(crate) fn identify_without(&self, without: Option<usize>, sample: &Sample, timings: &mut Timings) -> Search {
+        let mut cascade = Cascade::new(self.refiner(sample), without);
         let shortlist = timings.time(Stage::Sort, || self.shortlist(sample));
         let found = shortlist
-            .and_then(|(ties, places)| {
-                cascade.sweep(Candidates { ties: &ties, places: Some(&places) }, SHORTLIST_VIEWS, timings)
+            .and_then(|(repetition, places)| {
+                cascade.sweep(Subset { repetition: &repetition, places: Some(&places) }, SHORTLIST_WARPS, timings)
             })
-            .or_else(|| cascade.sweep(Candidates { ties: &self.ties, places: None }, self.views(), timings))
-            .or_else(|| cascade.follow_weak_leads(timings));
+            .or_else(|| cascade.sweep(Subset { repetition: &self.repetition, places: None }, self.views(), timings))
+            .or_else(|| cascade.refine_weak(timings));
         Search { found, tried: cascade.tried() }
     }
 
     /// Checks a sample against one record, at the threshold of the whole gallery.
-    pub fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
-        let mut cascade = Cascade::new(self.pursuit(sample), None);
-        let one = Candidates { ties: &self.ties_of(&[place]), places: Some(&[place]) };
-        cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.follow_weak_leads(timings))
+    pub(crate) fn verify(&self, place: usize, sample: &Sample, timings: &mut Timings) -> Option<Match> {
+        let mut cascade = Cascade::new(self.refiner(sample), None);
+        let one = Subset { repetition: &self.repetition_of(&[place]), places: Some(&[place]) };
+        cascade.sweep(one, TRIED_WARPS, timings).or_else(|| cascade.refine_weak(timings))
     }
 
-    /// Decodes the records at `places` in every view, with no order and no screen: what a search is checked against.
-    pub fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
-        let (pursuit, views) = (self.pursuit(sample), Views::of(sample).views);
-        let views = &views[..self.views()];
+    /// Decodes the records at `places` under every warp, with no order and no screen: what a search is checked against.
+    pub(crate) fn identify_exhaustively(&self, places: Range<usize>, sample: &Sample) -> Option<Match> {
+        let (refiner, vectors) = (self.refiner(sample), Alignments::of(sample).vectors);
+        let vectors = &vectors[..self.views()];
         let matches = places.filter_map(|record| {
             let stored = &self.records[record];
-            let words: Vec<Folded> = views.iter().map(|view| stored.sketch.syndrome.fold(&view.0)).collect();
+            let words: Vec<Combined> = vectors.iter().map(|vector| stored.sketch.syndrome.combine(&vector.0)).collect();
             let mut decoded = Warp::tried().iter().zip(ldpc::decode(&words));
-            decoded.find_map(|(&warp, leaders)| pursuit.confirm(&Lead { record, warp, strength: 0.0 }, leaders?))
+            decoded.find_map(|(&warp, information)| {
+                refiner.confirm(&Candidate { record, warp, strength: 0.0 }, information?)
+            })
         });
         matches.max_by(|a, b| a.score.fused().total_cmp(&b.score.fused()))
     }
 
     /// How well each record's geometry code fits these measures. Higher is closer.
-    pub fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
+    pub(crate) fn closeness(&self, geometry: &Geometry) -> Vec<u16> {
         order::closeness(&self.codes, &self.hasher.project(&geometry.0))
     }
 
-    /// How many views a search screens. A small store has time for the unlikely ones too.
-    pub fn views(&self) -> usize {
-        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VIEWS).clamp(FEWEST_VIEWS, TRIED_WARPS)
+    /// How many warps a search screens. A small store has time for the unlikely ones too.
+    fn views(&self) -> usize {
+        (SCREENING_BUDGET / self.records.len().max(1)).next_multiple_of(MOST_VECTORS).clamp(FEWEST_WARPS, TRIED_WARPS)
     }
 
     /// The records closest in geometry, which are tried first. It excludes nobody: everyone is screened after it.
-    fn shortlist(&self, sample: &Sample) -> Option<(Ties, Vec<usize>)> {
+    fn shortlist(&self, sample: &Sample) -> Option<(RepetitionChecks, Vec<usize>)> {
         let geometry = sample.geometry.as_ref().filter(|_| self.records.len() > BLOCK)?;
         let places =
             order::closest(&self.closeness(geometry), (self.records.len() / SHORTLIST_SHARE).next_multiple_of(BLOCK));
-        Some((self.ties_of(&places), places))
+        Some((self.repetition_of(&places), places))
     }
 
-    fn ties_of(&self, places: &[usize]) -> Ties {
-        let mut ties = Ties::default();
-        places.iter().for_each(|&place| ties.push(&self.records[place].sketch.syndrome.tie_bytes()));
-        ties
+    fn repetition_of(&self, places: &[usize]) -> RepetitionChecks {
+        let mut repetition = RepetitionChecks::default();
+        places.iter().for_each(|&place| repetition.push(&self.records[place].sketch.syndrome.repetition_bytes()));
+        repetition
     }
 
-    fn pursuit<'a>(&'a self, sample: &'a Sample) -> Pursuit<'a> {
-        Pursuit { records: &self.records, sample, threshold: threshold(self.records.len()) }
+    fn refiner<'a>(&'a self, sample: &'a Sample) -> Refiner<'a> {
+        Refiner { records: &self.records, sample, threshold: threshold(self.records.len()) }
     }
 }

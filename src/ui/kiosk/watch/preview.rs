@@ -1,9 +1,14 @@
 //! A small, steady copy of the camera's picture. It also tells when the scene has changed.
+//!
+//! That falls out of counting the pixels to redraw. The finder's own test of stillness is too dull for it: it misses
+//! more than half of the frames in which a hand sways or opens.
 
 use glam::Vec2;
 use image::Rgb;
 
 use crate::imaging::Picture;
+
+// The numbers here were set by hand.
 
 /// Pixels along the longer side: more than half of a 300-column terminal can show.
 const LONG_SIDE: u32 = 160;
