@@ -1,7 +1,10 @@
-//! Both finders on real pictures. Part of these were used for fitting, so the tests guard against breakage and measure
-//! nothing.
+//! Both finders on real pictures.
+//!
+//! The shipped constants were fitted on all the rooms and not-palms, so there they are only guarded against breakage.
+//! Constants fitted on every other picture must meet the same limits on the rest.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use glam::Vec2;
 use palmclock::app::model;
@@ -16,8 +19,33 @@ use super::{disagreement, shape_distance};
 use crate::support::{Output, Site, real_data, real_model};
 
 /// The outline finder, then the landmark finder.
-fn finders() -> [Finder; 2] {
-    [Finder::new(None), Finder::new(Some(model::read(&real_model()).unwrap()))]
+fn finders(constants: &Fitted) -> [Finder; 2] {
+    [None, Some(model::read(&real_model()).unwrap())]
+        .map(|networks| Finder::with_constants(networks, constants.clone()))
+}
+
+/// The pictures of a folder that has no identities: those that [`REFITTED`] is fitted on, and the rest.
+fn halves(folder: &str) -> [Vec<PathBuf>; 2] {
+    let mut files = files::files_in(&real_data().join(folder)).unwrap();
+    files.retain(|file| file.extension().is_some_and(|ending| ending != "csv"));
+    [0, 1].map(|half| files.iter().skip(half).step_by(2).cloned().collect())
+}
+
+static REFITTED: LazyLock<Fitted> = LazyLock::new(|| {
+    let site = Site::new();
+    let mut command = site.command();
+    command.args(["fit", "finder", "-o", "finder.bin", "--hands"]).arg(real_data().join("hands"));
+    command.arg("--palms").args(&halves("open-palms")[0]).arg("--not-palms").args(&halves("not-palms")[0]);
+    Output::of(&mut command).exits(2).says("palmclock model install");
+    Output::of(site.command().args(["model", "install"]).arg(real_model())).exits(0);
+    Output::of(&mut command).exits(0);
+    Fitted::from_bytes(&std::fs::read(site.path("finder.bin")).unwrap()).unwrap()
+});
+
+/// The shipped constants with all the pictures of a folder, then [`REFITTED`] with those that were held out of it.
+fn trials(folder: &str) -> [(&'static str, [Finder; 2], Vec<PathBuf>); 2] {
+    let halves = halves(folder);
+    [("shipped", finders(&Fitted::shipped()), halves.concat()), ("held out", finders(&REFITTED), halves[1].clone())]
 }
 
 fn sight(finder: &Finder, path: &Path) -> Sighting {
@@ -42,31 +70,36 @@ fn open_palms_in_rooms_are_located() {
     let folder = real_data().join("open-palms");
     let mut table = csv::Reader::from_path(folder.join("boxes.csv")).unwrap();
     let boxes: Vec<(String, f32, f32, f32, f32)> = table.deserialize().map(Result::unwrap).collect();
-    let files: Vec<_> = boxes.chunk_by(|a, b| a.0 == b.0).collect();
-    for (finder, least) in finders().iter().zip([0.8, 0.97]) {
-        let located = share(&files, |boxes| {
-            let centre = sight(finder, &folder.join(&boxes[0].0)).hand.map_or(Vec2::NAN, |hand| hand.palm.centre);
-            boxes.iter().any(|(_, left, top, right, bottom)| {
-                (left..right).contains(&&centre.x) && (top..bottom).contains(&&centre.y)
-            })
-        });
-        assert!(located >= least, "{located}");
+    for (trial, finders, files) in trials("open-palms") {
+        for (finder, least) in finders.iter().zip([0.8, 0.97]) {
+            let located = share(&files, |file| {
+                let centre = sight(finder, file).hand.map_or(Vec2::NAN, |hand| hand.palm.centre);
+                boxes.iter().any(|(name, left, top, right, bottom)| {
+                    file.ends_with(name) && (left..right).contains(&&centre.x) && (top..bottom).contains(&&centre.y)
+                })
+            });
+            println!("{trial}: located {located} of {}", files.len());
+            assert!(located >= least, "{trial}: {located}");
+        }
     }
 }
 
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn fists_and_backs_of_hands_are_refused_at_enrolment() {
-    let files = files::files_in(&real_data().join("not-palms")).unwrap();
-    for finder in finders() {
-        assert!(share(&files, |file| sight(&finder, file).enrolment_hint().is_some()) >= 0.95);
+    for (trial, finders, files) in trials("not-palms") {
+        for finder in finders {
+            let refused = share(&files, |file| sight(&finder, file).enrolment_hint().is_some());
+            println!("{trial}: refused {refused} of {}", files.len());
+            assert!(refused >= 0.95, "{trial}: {refused}");
+        }
     }
 }
 
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn both_finders_accept_held_out_hands_and_agree_on_them() {
-    let [outline, landmarks] = finders();
+    let [outline, landmarks] = finders(&Fitted::shipped());
     let hands: Vec<_> = hands().into_iter().filter(LabelledHand::is_held_out).collect();
     let files: Vec<_> = hands.iter().filter(|hand| hand.set() != "white").flat_map(pictures).collect();
     let agreeing = share(&files, |file| {
@@ -84,16 +117,8 @@ fn both_finders_accept_held_out_hands_and_agree_on_them() {
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn constants_fitted_anew_put_the_square_where_the_shipped_ones_do() {
-    let (site, data) = (Site::new(), real_data());
-    let mut command = site.command();
-    command.args(["fit", "finder", "-o", "finder.bin", "--hands"]).arg(data.join("hands"));
-    command.arg("--not-palms").args(files::files_in(&data.join("not-palms")).unwrap());
-    Output::of(&mut command).exits(2).says("palmclock model install");
-    Output::of(site.command().args(["model", "install"]).arg(real_model())).exits(0);
-    Output::of(&mut command).exits(0);
-    let fitted = Fitted::from_bytes(&std::fs::read(site.path("finder.bin")).unwrap()).unwrap();
     let held_out: Vec<_> = hands().into_iter().filter(LabelledHand::is_held_out).collect();
-    let finders = [Finder::with_constants(None, fitted), Finder::new(None)];
+    let finders = [Finder::with_constants(None, REFITTED.clone()), Finder::new(None)];
     let files: Vec<_> = held_out.iter().filter(|hand| hand.set() == "pegs").map(|hand| &hand.enroll[0]).collect();
     let near = share(&files, |file| {
         let [a, b] = finders.each_ref().map(|finder| sight(finder, file).hand.unwrap().palm);

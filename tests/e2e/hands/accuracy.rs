@@ -1,4 +1,5 @@
-//! Accuracy on real hands, at default settings, with all of a folder in one store.
+//! Accuracy on real hands, at default settings, with all of a folder in one store. Only hands that the shipped
+//! constants were not fitted on are used.
 
 use serde_json::Value;
 
@@ -16,7 +17,8 @@ fn with_model() -> Site {
 /// The rows of `eval hands`, once it is clear that nobody was taken for someone else.
 fn evaluate(site: &Site, folder: &str, options: &[&str]) -> Vec<Value> {
     let mut command = site.command();
-    command.args(["--json", "eval", "hands", "--impostors", "0"]).arg(real_data().join(folder)).args(options);
+    command.args(["--json", "eval", "hands", "--held-out", "--impostors", "0"]);
+    command.arg(real_data().join(folder)).args(options);
     let rows = Output::of(&mut command).exits(0).rows();
     let all = rows.last().unwrap();
     assert!(all["wrong_person"]["count"] == 0 && all["false_matches"]["count"] == 0, "{options:?}: {all}");

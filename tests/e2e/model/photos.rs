@@ -145,11 +145,11 @@ fn moving_drawn_hands_check_in_within_two_seconds() {
     assert_passed(&show(&kiosks, "drawn hands", films));
 }
 
-/// Real hands whose labels start with `set`, enrolled at both kiosks.
-fn enrol_real(kiosks: &[Kiosk; 2], set: &str, most: usize) -> Vec<LabelledHand> {
+/// At most `most` of the real hands that are `wanted`, enrolled at both kiosks.
+fn enrol_real(kiosks: &[Kiosk; 2], wanted: impl Fn(&LabelledHand) -> bool, most: usize) -> Vec<LabelledHand> {
     let hands = dataset::read(&real_data().join("hands")).unwrap().into_iter();
     let enrolled = |hand: &LabelledHand| kiosks.iter().all(|kiosk| kiosk.enrol(&hand.label, &hand.enroll));
-    hands.filter(|hand| hand.set() == set && !hand.probe.is_empty()).filter(enrolled).take(most).collect()
+    hands.filter(|hand| wanted(hand) && !hand.probe.is_empty()).filter(enrolled).take(most).collect()
 }
 
 fn load(path: impl AsRef<Path>) -> Picture {
@@ -160,7 +160,8 @@ fn load(path: impl AsRef<Path>) -> Picture {
 #[ignore = "needs real pictures and the landmark model"]
 fn real_stills_do_not_check_in() {
     let kiosks = Kiosk::both();
-    let hands = ["webcam", "phone", "pegs", "white"].map(|set| enrol_real(&kiosks, set, 10)).concat();
+    let held_out = |set| enrol_real(&kiosks, |hand| hand.set() == set && hand.is_held_out(), 10);
+    let hands = ["webcam", "phone", "pegs", "white"].map(held_out).concat();
     let films = |seeds: Range<usize>, photos: usize| {
         let hands = &hands;
         seeds.map(move |seed| {
@@ -174,11 +175,12 @@ fn real_stills_do_not_check_in() {
     assert_stopped(&show(&kiosks, "two real stills", films(200..240, 2)));
 }
 
+/// Only two real hands move, and the thresholds were set on both. So this guards against breakage and measures nothing.
 #[test]
 #[ignore = "needs real pictures and the landmark model"]
 fn real_webcam_frames_check_in_where_the_fingers_move() {
     let kiosks = Kiosk::both();
-    let hands = enrol_real(&kiosks, "webcam", usize::MAX);
+    let hands = enrol_real(&kiosks, |hand| hand.set() == "webcam", usize::MAX);
     // The frames between which the fingers are seen to move; in the rest, the hand is held still.
     let movements = [("webcam-001", 22_usize..29), ("webcam-004", 2..12)];
     let films = movements.into_iter().flat_map(|(label, moving)| {
