@@ -61,7 +61,7 @@ pub(super) fn levelling(planes: &[Plane], floor: f32, noise: f32) -> (Plane, f32
     let middle = values.len() / 2;
     let typical = *values.select_nth_unstable_by(middle, f32::total_cmp).1;
     let mut gain = blurred(&energy, NEIGHBOURHOOD);
-    gain.combine(&energy, |local, _| 1.0 / (local + floor * typical + noise).sqrt());
+    gain.combine(&energy, move |local, _| 1.0 / (local + floor * typical + noise).sqrt());
     (gain, typical)
 }
 
@@ -74,7 +74,7 @@ fn harmonic(responses: &[Plane], channel: usize) -> Plane {
     for (direction, response) in responses.iter().enumerate() {
         let phase = angle(direction) * [2.0, 4.0][channel / 2];
         let weight = [libm::cosf(phase), libm::sinf(phase)][channel % 2];
-        sum.combine(response, |sum, value| sum + value * weight);
+        sum.combine(response, move |sum, value| sum + value * weight);
     }
     sum
 }

@@ -97,15 +97,8 @@ type Corners = [[i8; 4]; CHANNELS];
 
 impl PalmMap {
     pub(super) fn new(channels: &[Plane; CHANNELS], gain: Plane) -> PalmMap {
-        /// Levelled values have a root mean square near 0.4, so a byte holds five times that.
-        const SCALE: f32 = 64.0;
-        let byte = |value: f32| (value * SCALE + 0.5f32.copysign(value)) as i8;
-        let row = |y: usize| {
-            channels.each_ref().map(|plane| {
-                let values = &plane.row(y)[..SIDE];
-                std::array::from_fn::<i8, SIDE, _>(|x| byte(values[x]))
-            })
-        };
+        let row =
+            |y: usize| channels.each_ref().map(|plane| dispatch!(simd::level(), simd => bytes(simd, plane.row(y))));
         let mut corners = vec![Corners::default(); SIDE * SIDE];
         let mut below = row(0);
         for (y, corners) in corners.chunks_exact_mut(SIDE).take(SIDE - 1).enumerate() {
@@ -131,6 +124,28 @@ impl PalmMap {
         points.select_nth_unstable_by(POINTS / 8, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         points.into_iter().take(POINTS / 8).map(|(_, point)| point)
     }
+}
+
+/// One row of a channel, rounded away from zero at halves.
+#[simd]
+fn bytes<S: Simd>(simd: S, row: &[f32]) -> [i8; SIDE] {
+    /// Levelled values have a root mean square near 0.4, so a byte holds five times that.
+    const SCALE: f32 = 64.0;
+    let mut bytes = [0; SIDE];
+    for (values, bytes) in row.as_chunks::<16>().0.as_chunks::<4>().0.iter().zip(bytes.as_chunks_mut().0) {
+        let mut rounded = [i32x16::splat(simd, 0); 4];
+        for (rounded, values) in rounded.iter_mut().zip(values) {
+            let values = f32x16::load_array_ref(simd, values);
+            *rounded = (values * SCALE + f32x16::splat(simd, 0.5).copysign(values)).to_int();
+        }
+        narrow(rounded).store_array(bytes);
+    }
+    bytes
+}
+
+#[inline(always)]
+fn narrow<S: Simd>([a, b, c, d]: [i32x16<S>; 4]) -> i8x64<S> {
+    a.saturating_narrow(b).saturating_narrow(c.saturating_narrow(d))
 }
 
 static GRID: LazyLock<Grid> = LazyLock::new(Grid::new);
@@ -199,11 +214,9 @@ fn read<S: Simd>(simd: S, map: &[Corners], grid: &Grid, warp: &Warp) -> FeatureV
     let gain = FEATURE_SCALE / (energy / FEATURE_VALUES as f32).sqrt().max(1.0);
     let mut vector = FeatureVector([0; FEATURE_VALUES]);
     for (values, bytes) in values.as_chunks::<4>().0.iter().zip(vector.0.as_chunks_mut().0) {
-        let (low, high) = (whole(values[0] * gain), whole(values[2] * gain));
-        let narrow = low
-            .saturating_narrow(whole(values[1] * gain))
-            .saturating_narrow(high.saturating_narrow(whole(values[3] * gain)));
-        narrow.clamp(-FEATURE_LIMIT, FEATURE_LIMIT).store_array(bytes);
+        let rounded =
+            [whole(values[0] * gain), whole(values[1] * gain), whole(values[2] * gain), whole(values[3] * gain)];
+        narrow(rounded).clamp(-FEATURE_LIMIT, FEATURE_LIMIT).store_array(bytes);
     }
     vector
 }
@@ -245,6 +258,15 @@ fn locate<S: Simd>(simd: S, grid: &Grid, warp: &Warp) -> ([i32; POINTS], [i32; P
 mod tests {
     use super::*;
     use crate::crypto::draws::Draws;
+
+    #[test]
+    fn every_level_rounds_and_saturates_a_row_as_a_cast_does() {
+        let row: Vec<f32> = (0..SIDE).map(|x| (x as f32 - 64.0) * 5.0 / 128.0).collect();
+        let plain: Vec<i8> = row.iter().map(|value| (value * 64.0).round() as i8).collect();
+        for (name, level) in simd::supported() {
+            assert_eq!(dispatch!(level, simd => bytes(simd, &row)), plain[..], "{name}");
+        }
+    }
 
     #[test]
     fn every_level_reads_a_vector_as_plain_interpolation_does() {
