@@ -21,43 +21,43 @@ const DARK_SCENE: u8 = 24;
 /// What a picture must reach.
 pub(super) struct Limits {
     /// Straight fingers.
-    fingers: usize,
+    least_fingers: usize,
     /// Whether the fingers must be told apart.
     needs_fingers: bool,
     /// The share of the palm square that is in the picture.
-    in_view: f32,
+    least_in_view: f32,
     /// The palm square's side, in pixels.
-    size: f32,
+    least_size: f32,
     /// The mean level of the palm's brightest channel.
-    light: f32,
+    least_light: f32,
     /// The share of the palm that is clipped in every channel.
-    clipped: f32,
+    most_clipped: f32,
     /// The width of the fingers' edges, in palm sides.
-    blur: f32,
-    palmness: f32,
+    most_blur: f32,
+    least_palmness: f32,
 }
 
 /// Only what leaves no chance: the matcher is the better judge of the rest.
 pub(super) const CHECK_IN: Limits = Limits {
-    fingers: 2,
+    least_fingers: 2,
     needs_fingers: false,
-    in_view: 0.5,
-    size: 40.0,
-    light: 12.0,
-    clipped: 0.999,
-    blur: 0.1,
-    palmness: -0.5,
+    least_in_view: 0.5,
+    least_size: 40.0,
+    least_light: 12.0,
+    most_clipped: 0.999,
+    most_blur: 0.1,
+    least_palmness: -0.5,
 };
 /// Stricter, yet met by every picture of the labelled sets.
 pub(super) const ENROLMENT: Limits = Limits {
-    fingers: 3,
+    least_fingers: 3,
     needs_fingers: true,
-    in_view: 0.6,
-    size: 60.0,
-    light: 16.0,
-    clipped: 0.97,
-    blur: 0.08,
-    palmness: 0.0,
+    least_in_view: 0.6,
+    least_size: 60.0,
+    least_light: 16.0,
+    most_clipped: 0.97,
+    most_blur: 0.08,
+    least_palmness: 0.0,
 };
 
 /// The measured counterpart of [`Limits`].
@@ -95,16 +95,16 @@ impl Quality {
 
     /// The first thing to put right.
     pub(super) fn hint(&self, limits: &Limits) -> Option<Hint> {
-        let lacks_fingers = self.fingers.map_or(limits.needs_fingers, |count| count < limits.fingers);
+        let lacks_fingers = self.fingers.map_or(limits.needs_fingers, |count| count < limits.least_fingers);
         let faults = [
-            (self.in_view < limits.in_view, Hint::MoveBack),
-            (self.light < limits.light, Hint::TooDark),
-            (self.clipped > limits.clipped, Hint::TooBright),
+            (self.in_view < limits.least_in_view, Hint::MoveBack),
+            (self.light < limits.least_light, Hint::TooDark),
+            (self.clipped > limits.most_clipped, Hint::TooBright),
             (lacks_fingers && !self.has_room_for_fingers, Hint::MoveBack),
             (lacks_fingers, Hint::SpreadFingers),
-            (self.size < limits.size, Hint::ComeCloser),
-            (self.blur > limits.blur, Hint::Blurred),
-            (self.palmness < limits.palmness, Hint::ShowPalm),
+            (self.size < limits.least_size, Hint::ComeCloser),
+            (self.blur > limits.most_blur, Hint::Blurred),
+            (self.palmness < limits.least_palmness, Hint::ShowPalm),
         ];
         faults.into_iter().find_map(|(is_at_fault, hint)| is_at_fault.then_some(hint))
     }
