@@ -1,9 +1,12 @@
 //! Files and folders that only their owner can read, and that appear whole or not at all.
 
-use std::fs::{DirBuilder, File};
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 /// Creates `folder`, and those above it that are missing, with mode 0700.
@@ -46,7 +49,7 @@ pub fn sync_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -62,4 +65,75 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     paths.sort();
     Ok(paths)
+}
+
+/// Removes what [`draft_beside`] made and a crash left, which may hold what has since been destroyed.
+pub fn remove_drafts(folder: &Path) -> Result<()> {
+    named(folder, |name| name.starts_with(".draft"))?.iter().try_for_each(|draft| remove(draft))
+}
+
+/// The files in `folder` whose names pass `test`, in order. A missing folder has none.
+pub fn named(folder: &Path, test: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    let entries = unless_absent(folder.read_dir()).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths = entries.into_iter().flatten().map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(&test));
+    paths.sort();
+    Ok(paths)
+}
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_absent(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    unless_absent(fs::remove_file(path)).map(drop).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
+    OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
+}
+
+fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    outcome.map(Some).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+}
+
+/// Opens a private file to read and add to, making it if need be.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path)
+}
+
+/// Tells a file from another that has taken its name. Elsewhere than on Unix, an open file keeps its name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity(u64, u64);
+
+impl Identity {
+    /// `None` if there is no such file.
+    pub fn of(path: &Path) -> Result<Option<Identity>> {
+        let found = unless_absent(path.metadata()).with_context(|| format!("cannot reach {}", path.display()))?;
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        #[cfg(unix)]
+        return Ok(found.map(|file| Identity(file.dev(), file.ino())));
+        #[cfg(not(unix))]
+        Ok(found.map(|_| Identity::default()))
+    }
+}
+
+/// Fails if the name of `path` promises another kind of file than the `content` that it is to hold, since the program
+/// that it opens in would misread it. The first of the `fitting` extensions is the usual one.
+pub fn require_extension(path: &Path, content: &str, fitting: &[&str]) -> Result<()> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    // The end of `hours-1.3.2027` or `hours.tmp` promises nothing.
+    let promises = extension.contains(char::is_alphabetic) && !["out", "tmp"].contains(&extension.as_str());
+    anyhow::ensure!(
+        !promises || fitting.contains(&extension.as_str()),
+        "{} would hold {content}, which is not what .{extension} says; end its name in .{}",
+        path.display(),
+        fitting.first().unwrap_or(&"")
+    );
+    Ok(())
 }

@@ -40,9 +40,10 @@ pub enum Verdict {
     Wait(i64),
 }
 
-/// Stores the usable `prints` beside any the person has, and records their consent. A new person is added, and is
-/// called by their id if there is no `name`.
+/// Stores the usable `prints` beside any the person has, and records their consent. A new person is added under
+/// `name`.
 pub fn enrol(desk: &Desk, id: &PersonId, name: Option<&str>, prints: &[Print]) -> Result<Enrolment> {
+    desk.require_known_or_named(id, name)?;
     let usable: Vec<&Print> = prints.iter().filter(|print| is_usable(print)).collect();
     if usable.is_empty() {
         return Ok(Enrolment::Refused("no impression shows enough of a fingerprint".into()));
@@ -58,10 +59,10 @@ pub fn enrol(desk: &Desk, id: &PersonId, name: Option<&str>, prints: &[Print]) -
     }
     let template = FingerTemplate::new(Key::random(), usable);
     let mut vault = Vault::open(desk)?;
-    let person = desk.store().write(|_| {
-        let id = &desk.admit(id, name)?;
-        vault.add(desk, id.as_str(), Kind::Finger, FingerTemplate::FORMAT, &template.to_bytes())?;
-        desk.log("enrol finger", Some(id), "")?;
+    let person = desk.store().write(|db| {
+        let person = &desk.admit(id, name)?;
+        vault.add(desk, person, Kind::Finger, FingerTemplate::FORMAT, &template.to_bytes())?;
+        db.log("enrol finger", Some(person.into()), "")?;
         desk.person(id)
     })?;
     Ok(Enrolment::Enrolled { person, kept: template.impressions(), loners: template.loners() })
@@ -96,7 +97,7 @@ pub fn verify(desk: &Desk, id: &PersonId, prints: &[Print], now: Timestamp) -> R
 fn templates(desk: &Desk, person: &Person) -> Result<(Vec<FingerTemplate>, Vec<Refused>)> {
     let (mut templates, mut refused) = (Vec::new(), Vec::new());
     if person.fingers > 0 {
-        for record in Vault::open(desk)?.of_person(desk, person.id.as_str(), Kind::Finger)? {
+        for record in Vault::open(desk)?.of_person(desk, &person.id, Kind::Finger)? {
             match record {
                 Ok(record) => templates.push(FingerTemplate::from_bytes(record.format, &record.content)?),
                 Err(record) => refused.push(record),

@@ -1,9 +1,13 @@
 //! Where settings, data, keys and models live.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use directories::ProjectDirs;
+
+use crate::files;
+use crate::store::{KioskLock, Place};
 
 /// The folders of one site. Nothing is created until something is written.
 #[derive(Clone, Debug)]
@@ -39,6 +43,26 @@ impl Home {
 
     pub fn database(&self) -> PathBuf {
         self.data().join("palmclock.db")
+    }
+
+    /// The kiosk's own backups.
+    pub fn backups(&self) -> PathBuf {
+        self.data().join("backups")
+    }
+
+    pub fn store(&self) -> Place {
+        Place { database: self.database(), check_key: self.keys().join("check.key"), shelf: Some(self.backups()) }
+    }
+
+    /// Fails if a kiosk is running here, and keeps another from starting while the lock lives.
+    pub fn lock_for_kiosk(&self) -> Result<KioskLock> {
+        KioskLock::take(&self.store())
+    }
+
+    /// Replaces a file in the keys folder. The store's write lock is held, so any other draft there is left by a crash.
+    pub(super) fn replace_among_keys(&self, path: &Path, content: &[u8]) -> Result<()> {
+        files::replace_file(path, |file| Ok(file.write_all(content)?))?;
+        files::remove_drafts(&self.keys())
     }
 
     pub fn models(&self) -> PathBuf {

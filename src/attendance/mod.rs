@@ -1,6 +1,7 @@
 //! People, punches, shifts and what is made of them, with no database and no clock of its own.
 
 pub mod calendar;
+pub mod clocking;
 pub mod export;
 mod person;
 mod punch;
@@ -9,7 +10,7 @@ pub mod roster;
 mod shift;
 
 pub use calendar::Period;
-pub use person::{Name, Person, PersonId, folded, one_line};
-pub use punch::{Direction, Method, Punch};
+pub use person::{Name, Person, PersonId, folded, mentions, one_line};
+pub use punch::{Basis, Direction, Doubt, Method, Punch};
 pub use report::{PunchRow, ShiftRow, Total, counted, hours};
-pub use shift::{Flag, Shift, pair};
+pub use shift::{Flag, Pairing, Shift, pair};

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use uuid::Uuid;
@@ -15,7 +15,7 @@ const MAX_ID_CHARS: usize = 64;
 const MAX_NAME_CHARS: usize = 200;
 
 /// The id that HR gave a person. It is text: `007` is not `7`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PersonId(String);
 
 /// A name that is safe to store and show.
@@ -44,6 +44,22 @@ impl PersonId {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// The id as it reads: without the characters that do not show, and with plain forms of those that only look
+    /// different, such as full-width digits and typeset hyphens. Someone new is added under this.
+    pub fn plain(&self) -> PersonId {
+        if self.0.is_ascii() {
+            return self.clone();
+        }
+        let hyphen = |c| if matches!(c, '\u{2010}'..='\u{2015}' | '\u{2212}') { '-' } else { c };
+        let plain: String = self.0.chars().filter(|&c| !is_invisible(c)).nfkc().map(hyphen).collect();
+        PersonId(plain.trim().to_owned())
+    }
+
+    /// Equal for ids that a reader would take for the same.
+    pub fn key(&self) -> String {
+        self.plain().0.to_lowercase()
+    }
 }
 
 impl FromStr for PersonId {
@@ -52,7 +68,9 @@ impl FromStr for PersonId {
     fn from_str(text: &str) -> Result<PersonId> {
         let id = one_line(text, "id", MAX_ID_CHARS)?;
         ensure!(!text.trim().chars().any(steers), "the id holds a control character");
-        Ok(PersonId(id))
+        let id = PersonId(id);
+        ensure!(!id.plain().0.is_empty(), "the id is empty");
+        Ok(id)
     }
 }
 
@@ -106,6 +124,22 @@ pub fn folded(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     text.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `text` holds `word` as a whole word, whatever the case and accents.
+pub fn mentions(text: &str, word: &str) -> bool {
+    let (text, word) = (folded(text), folded(word));
+    text.match_indices(&word).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+/// Unicode's Default_Ignorable_Code_Point property.
+fn is_invisible(c: char) -> bool {
+    matches!(u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f | 0x202a..=0x202e
+        | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfff8 | 0x1bca0..=0x1bca3
+        | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
 }
 
 /// Whether `c` would steer a terminal, or turn the text after it round.

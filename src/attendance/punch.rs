@@ -1,23 +1,24 @@
 //! One check-in or check-out.
 
-use std::fmt;
-
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
 use uuid::Uuid;
 
 use super::PersonId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Direction {
     In,
     Out,
 }
 
 /// How the person was known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Method {
     Hand,
     Finger,
@@ -25,23 +26,52 @@ pub enum Method {
     Operator,
 }
 
+/// Where a punch's direction came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// The clock worked it out.
+    #[default]
+    Inferred,
+    /// The person or an operator said so.
+    Stated,
+    /// It was recorded in format 1, which did not tell the two apart.
+    Inherited,
+}
+
+/// Why an operator should approve a punch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Doubt {
+    /// The site asks for a PIN and a hand or finger, and only one was given.
+    OneFactor,
+    /// Its record was damaged, and it was put together from a copy that has no check.
+    Recovered,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Punch {
-    /// The order of recording in this store, and what an operator types to name the punch.
+    /// What an operator types to name the punch in this store. It is 0 until the punch is in the store.
     pub number: i64,
     pub uid: Uuid,
-    pub kiosk: Uuid,
+    /// The door that recorded it.
+    pub door: Uuid,
     pub person: PersonId,
     pub at: Timestamp,
     /// Orders a person's punches: `at` in milliseconds, or later if the punch had to follow another.
     pub place: i64,
     pub direction: Direction,
+    pub basis: Basis,
     pub method: Method,
+    /// The longest shift that was allowed when it was recorded, so that a later setting changes no pairing.
+    pub reach_hours: u32,
     /// An operator typed the time.
     pub typed: bool,
     pub scripted: bool,
     /// The clock read earlier than at the person's punch before.
     pub clock_jump: bool,
+    pub doubt: Option<Doubt>,
     pub reason: Option<String>,
     /// The `uid` of the punch that this one corrects.
     pub replaces: Option<Uuid>,
@@ -51,24 +81,36 @@ pub struct Punch {
 
 impl Punch {
     /// A plain punch, not yet recorded. Fractions of a second are dropped.
-    pub fn new(kiosk: Uuid, person: PersonId, at: Timestamp, direction: Direction, method: Method) -> Punch {
+    pub fn new(person: PersonId, at: Timestamp, direction: Direction, method: Method, reach_hours: u32) -> Punch {
         let at = at - SignedDuration::from_nanos(at.subsec_nanosecond().into());
         Punch {
             number: 0,
             uid: Uuid::new_v4(),
-            kiosk,
+            door: Uuid::nil(),
             person,
             at,
             place: at.as_millisecond(),
             direction,
+            basis: Basis::Inferred,
             method,
+            reach_hours,
             typed: false,
             scripted: false,
             clock_jump: false,
+            doubt: None,
             reason: None,
             replaces: None,
             void_reason: None,
         }
+    }
+
+    /// Sorts a person's punches in the same way at every door.
+    pub fn order(&self) -> (i64, Uuid) {
+        (self.place, self.uid)
+    }
+
+    pub fn counts(&self) -> bool {
+        self.void_reason.is_none()
     }
 
     /// Whether this is an in that an out at `at` would close.
@@ -83,35 +125,5 @@ impl Direction {
             Direction::In => Direction::Out,
             Direction::Out => Direction::In,
         }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Direction::In => "in",
-            Direction::Out => "out",
-        }
-    }
-}
-
-impl Method {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Method::Hand => "hand",
-            Method::Finger => "finger",
-            Method::Pin => "pin",
-            Method::Operator => "operator",
-        }
-    }
-}
-
-impl fmt::Display for Direction {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(self.as_str())
-    }
-}
-
-impl fmt::Display for Method {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(self.as_str())
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::calendar::rfc3339;
-use super::{Flag, PersonId, Punch, Shift};
+use super::{Doubt, Flag, PersonId, Punch, Shift};
 
 /// A shift as it is reported.
 #[derive(Clone, Debug)]
@@ -46,6 +46,8 @@ impl ShiftRow {
             (Flag::MissingOut, !open && shift.punch_out().is_none()),
             (Flag::MissingIn, shift.punch_in().is_none()),
             (Flag::ClockJump, shift.punches().any(|punch| punch.clock_jump)),
+            (Flag::OneFactor, shift.punches().any(|punch| punch.doubt == Some(Doubt::OneFactor))),
+            (Flag::Recovered, shift.punches().any(|punch| punch.doubt == Some(Doubt::Recovered))),
             (Flag::Corrected, shift.punches().any(|punch| punch.replaces.is_some())),
             (Flag::Scripted, shift.punches().any(|punch| punch.scripted)),
         ];
@@ -55,7 +57,7 @@ impl ShiftRow {
 
     /// The flags' names, with spaces between.
     pub fn flag_names(&self) -> String {
-        self.flags.iter().map(|flag| flag.as_str()).collect::<Vec<_>>().join(" ")
+        self.flags.iter().map(Into::into).collect::<Vec<&str>>().join(" ")
     }
 
     /// As `report --json` and a person's data give it.
@@ -82,9 +84,9 @@ impl PunchRow {
     pub fn json(&self, zone: &TimeZone) -> Value {
         let punch = &self.punch;
         json!({
-            "punch": punch.number,
+            "punch": (punch.number > 0).then_some(punch.number),
             "id": punch.uid,
-            "kiosk": punch.kiosk,
+            "kiosk": punch.door,
             "person": punch.person,
             "name": self.name,
             "at": rfc3339(punch.at, zone),
@@ -92,6 +94,7 @@ impl PunchRow {
             "method": punch.method,
             "scripted": punch.scripted,
             "clock_jump": punch.clock_jump,
+            "doubt": punch.doubt,
             "reason": punch.reason,
             "replaces": punch.replaces,
             "voided": punch.void_reason,

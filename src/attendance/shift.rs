@@ -2,7 +2,8 @@
 //! flips the later ones.
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+use strum::IntoStaticStr;
 
 use super::{Direction, Punch};
 
@@ -14,25 +15,49 @@ pub struct Shift {
 }
 
 /// What a reader of a shift should know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Flag {
     /// The person is still in.
     Open,
     MissingOut,
     MissingIn,
     ClockJump,
+    OneFactor,
+    Recovered,
     Corrected,
     Scripted,
 }
 
-/// The shifts of one person's punches, given in their order.
-pub fn pair(punches: impl IntoIterator<Item = Punch>, longest_shift: SignedDuration) -> Vec<Shift> {
-    let mut punches = punches.into_iter().peekable();
-    let mut shifts = Vec::new();
-    while let Some(first) = punches.next() {
-        let second = punches.next_if(|next| next.direction == Direction::Out && first.runs_at(next.at, longest_shift));
-        shifts.push(Shift { first, second });
+/// Pairs one person's counting punches as they come, in their order.
+#[derive(Default)]
+pub struct Pairing(Option<Punch>);
+
+impl Pairing {
+    /// The shift that `punch` ends, or shows to have ended.
+    pub fn next(&mut self, punch: Punch) -> Option<Shift> {
+        let closes = |first: &mut Punch| {
+            let reach = SignedDuration::from_hours(first.reach_hours.max(punch.reach_hours).into());
+            punch.direction == Direction::Out && first.runs_at(punch.at, reach)
+        };
+        match self.0.take_if(closes) {
+            Some(first) => Some(Shift { first, second: Some(punch) }),
+            None => Pairing(self.0.replace(punch)).finish(),
+        }
     }
+
+    /// The last punch, if it has no partner.
+    pub fn finish(self) -> Option<Shift> {
+        self.0.map(|first| Shift { first, second: None })
+    }
+}
+
+/// The shifts of one person's counting punches, given in their order.
+pub fn pair(punches: impl IntoIterator<Item = Punch>) -> Vec<Shift> {
+    let mut pairing = Pairing::default();
+    let mut shifts: Vec<_> = punches.into_iter().filter_map(|punch| pairing.next(punch)).collect();
+    shifts.extend(pairing.finish());
     shifts
 }
 
@@ -66,25 +91,6 @@ impl Shift {
 
     /// Whether someone may still have to punch or correct something.
     pub fn unsettled(&self) -> bool {
-        self.second.is_none() || self.punches().any(|punch| punch.clock_jump)
-    }
-}
-
-impl Flag {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Flag::Open => "open",
-            Flag::MissingOut => "missing_out",
-            Flag::MissingIn => "missing_in",
-            Flag::ClockJump => "clock_jump",
-            Flag::Corrected => "corrected",
-            Flag::Scripted => "scripted",
-        }
-    }
-}
-
-impl Serialize for Flag {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(self.as_str())
+        self.second.is_none() || self.punches().any(|punch| punch.clock_jump || punch.doubt.is_some())
     }
 }

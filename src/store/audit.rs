@@ -2,44 +2,55 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 use serde::Serialize;
-use uuid::Uuid;
 
-use super::{Seconds, rows, run};
+use super::Db;
+use super::sql::{Seconds, rows};
 use crate::attendance::PersonId;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct LogEntry {
     pub number: i64,
+    #[serde(skip)]
+    pub uid: uuid::Uuid,
     /// By the machine's clock, also in a script.
     pub at: Timestamp,
     pub actor: String,
+    /// Their name, where the operator is known by one.
+    pub operator: Option<String>,
     pub action: String,
     pub person: Option<PersonId>,
     pub detail: String,
 }
 
-pub fn append(db: &Connection, actor: &str, action: &str, person: Option<&PersonId>, detail: &str) -> Result<()> {
-    let sql = "INSERT INTO audit (uid, at, actor, action, person, detail) VALUES (?, unixepoch(), ?, ?, ?, ?)";
-    run(db, sql, params![Uuid::new_v4().as_bytes(), actor, action, person, detail]).map(drop)
+/// Newest first.
+pub fn latest(db: &Db, person: Option<&PersonId>, limit: u32) -> Result<Vec<LogEntry>> {
+    let filter = if person.is_some() { "person = ?1" } else { "true" };
+    rows(&db.sql, &format!("{SELECT} {filter} ORDER BY stamp DESC, uid DESC LIMIT ?2"), params![person, limit], entry)
 }
 
-/// Newest first.
-pub fn latest(db: &Connection, person: Option<&PersonId>, limit: u32) -> Result<Vec<LogEntry>> {
-    let filter = if person.is_some() { "WHERE person = ?1" } else { "" };
-    let sql =
-        format!("SELECT number, at, actor, action, person, detail FROM audit {filter} ORDER BY number DESC LIMIT ?2");
-    rows(db, &sql, params![person, limit], entry)
+/// The entries whose detail passes `test`, oldest first.
+pub fn with_detail(db: &Db, test: impl Fn(&str) -> bool) -> Result<Vec<LogEntry>> {
+    let wanted = |row: &Row| test(row.get_ref(7)?.as_str()?).then(|| entry(row)).transpose();
+    Ok(rows(&db.sql, &format!("{SELECT} detail != '' ORDER BY number"), [], wanted)?.into_iter().flatten().collect())
 }
+
+pub fn find(db: &Db, number: i64) -> Result<Option<LogEntry>> {
+    Ok(rows(&db.sql, &format!("{SELECT} number = ?"), [number], entry)?.pop())
+}
+
+const SELECT: &str = "SELECT number, uid, at, actor, operator, action, person, detail FROM audit WHERE";
 
 fn entry(row: &Row) -> rusqlite::Result<LogEntry> {
     Ok(LogEntry {
         number: row.get(0)?,
-        at: row.get::<_, Seconds>(1)?.0,
-        actor: row.get(2)?,
-        action: row.get(3)?,
-        person: row.get(4)?,
-        detail: row.get(5)?,
+        uid: row.get(1)?,
+        at: row.get::<_, Seconds>(2)?.0,
+        actor: row.get(3)?,
+        operator: row.get(4)?,
+        action: row.get(5)?,
+        person: row.get(6)?,
+        detail: row.get(7)?,
     })
 }

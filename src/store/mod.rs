@@ -1,244 +1,250 @@
-//! The SQLite store, laid out by `schema.sql`. This file opens it and runs transactions; the others hold the queries.
+//! The SQLite store, laid out by `schema.sql`, and the only part with SQL.
+//!
+//! A write records [facts](Draft), and a fold derives the tables that queries read. [`Store`] follows the file through
+//! upgrades, restores and trouble with the disk; [`Merge`] builds it anew from its own facts and a backup's.
 
 pub mod audit;
-mod columns;
-mod erasure;
+mod backup;
+mod damage;
+mod db;
+mod facts;
+mod fault;
+mod file;
+mod fold;
+mod guard;
+mod journal;
+mod link;
 mod merge;
 pub mod people;
-pub mod pins;
 pub mod punches;
-pub mod rollback;
-pub mod salvage;
 pub mod shifts;
+pub mod site;
+mod sql;
 pub mod templates;
+pub mod tombstones;
+mod verify;
 
-use std::cell::OnceCell;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::cell::{Ref, RefCell};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
-use uuid::Uuid;
+use anyhow::{Result, ensure};
 
-use crate::files;
-pub use columns::Seconds;
-pub use erasure::erase_person;
-pub use merge::{Merged, merge_history};
+use crate::attendance::{PersonId, Punch};
+use crate::files::{self, Identity};
+pub use backup::{Contents, Inspected, inspect};
+pub use damage::Damage;
+pub use db::{Db, Writer};
+use facts::check::CheckKey;
+pub use facts::{Author, Draft, Edition, Event, Fact, IssueId, Kind, RecordId, Subject, Tombstone, Tombstones};
+pub use fault::Fault;
+use file::open::PATIENCE;
+pub use file::{KioskLock, Place, log_of, remove_database};
+pub use guard::Upset;
+use journal::Journal;
+use link::{Link, State};
+pub use merge::{Merge, Merged, Outcome, Survey, fill};
+pub use verify::Verdict;
 
-/// Each step takes a store from the format before it. A store's format is the number of steps it has taken.
-const FORMATS: &[&str] = &[include_str!("../../schema.sql")];
+/// The format that this release writes.
+const FORMAT: i64 = 2;
+/// How long a punch waits for the write lock before it is kept in the journal: well within a quarter of a second.
+const PUNCH_PATIENCE: Duration = Duration::from_millis(60);
 
-/// "palm", in the file's header.
-pub const APPLICATION_ID: i64 = 0x7061_6c6d;
-
-/// How long to wait for another process's write: far above an import of the largest roster.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// A site's database. Until the first write creates the file, it reads as empty.
+/// A site's database, or one of its backups. Until the first write creates the file, it reads as empty.
 pub struct Store {
-    path: PathBuf,
-    file: OnceCell<Connection>,
-    empty: OnceCell<Connection>,
+    place: Place,
+    writer: Writer,
+    link: RefCell<Link>,
+    guard: RefCell<Option<guard::Guard>>,
 }
 
 impl Store {
-    /// Opens the store at `path` if there is one, and brings an older format up to date.
-    pub fn open(path: &Path) -> Result<Store> {
-        let store = Store { path: path.to_owned(), file: OnceCell::new(), empty: OnceCell::new() };
-        store.existing()?;
+    /// Opens the store if there is one, and brings an older format up to date.
+    pub fn open(place: Place, writer: Writer) -> Result<Store> {
+        let store = Store { link: Link::to_read(&place, &writer)?.into(), place, writer, guard: None.into() };
+        store.take_in_waiting();
         Ok(store)
     }
 
-    /// As [`Store::open`], for a file that must be there, such as a backup.
-    pub fn open_file(path: &Path) -> Result<Store> {
-        ensure!(path.is_file(), "there is no file {}", path.display());
-        Store::open(path)
+    pub fn place(&self) -> &Place {
+        &self.place
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn writer(&self) -> &Writer {
+        &self.writer
     }
 
     /// Whether anything has been written yet.
     pub fn exists(&self) -> bool {
-        self.file.get().is_some() || self.path.exists()
-    }
-
-    /// The connection, for what cannot run in a transaction. It refuses writes while there is no file.
-    pub fn connection(&self) -> Result<&Connection> {
-        if let Some(db) = self.existing()?.or(self.empty.get()) {
-            return Ok(db);
-        }
-        let db = Connection::open_in_memory()?;
-        lay_out(&db)?;
-        db.pragma_update(None, "query_only", true)?;
-        Ok(self.empty.get_or_init(|| db))
+        self.link.borrow().state != State::Absent || self.place.database.exists()
     }
 
     /// Runs queries on one consistent view of the store.
-    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        transact(self.connection()?, TransactionBehavior::Deferred, work).map_err(|error| self.explain(error))
+    pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.readable()?.read(work)
     }
 
     /// Makes all of `work`'s changes or none; they are on disk when this returns. Inside another `write`, they become
     /// part of that one.
-    pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        if !self.exists() {
-            create(&self.path).map_err(|error| self.explain(error)).context("cannot create the store")?;
-        }
-        transact(self.connection()?, TransactionBehavior::Immediate, work).map_err(|error| self.explain(error))
+    pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.write_within(PATIENCE, work)
     }
 
-    /// The id that this desk puts on its punches and records.
-    pub fn kiosk_id(&self) -> Result<Uuid> {
-        self.read(|db| Ok(Uuid::from_bytes(db.prepare_cached("SELECT kiosk FROM desk")?.query_one([], |r| r.get(0))?)))
-    }
-
-    /// Adds to one of SQLite's errors what it means here, and what to do.
-    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        if error.is::<Fault>() {
-            return error;
-        }
-        let path = self.path.clone();
-        let fault = match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
-            Some(ErrorCode::DiskFull) => Fault::Full(path),
-            Some(ErrorCode::SystemIoFailure) => Fault::Disk(path),
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => Fault::ReadOnly(path),
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Fault::Locked(path),
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Fault::Damaged(path),
-            _ => return error,
+    /// Records the drafts that `decide` returns, and never waits long: if the store cannot take them now, `decide` is
+    /// run on what can be read, and they wait in a journal. Either way they are on disk when this returns. They must
+    /// have no secrets.
+    pub fn record_soon<T>(&self, decide: impl Fn(&Db) -> Result<(Vec<Draft>, T)>) -> Result<T> {
+        let facts = |drafts: &[Draft]| drafts.iter().map(|draft| self.writer.fact(draft)).collect::<Vec<_>>();
+        let journal = |journal: Journal, facts: &[Fact], durably| match facts {
+            [] => Ok(()),
+            _ => journal.append(facts, self.link.borrow().db.key().as_ref(), durably),
         };
-        error.context(fault)
+        let stored = self.write_within(PUNCH_PATIENCE, |db| {
+            let (drafts, result) = decide(db)?;
+            let copies = if self.guard.borrow().is_some() { facts(&drafts) } else { Vec::new() };
+            if !drafts.is_empty() {
+                db.record_all(drafts)?;
+            }
+            Ok((copies, result))
+        });
+        let (mut copies, result) = match stored {
+            Err(error) if Fault::of(&error).is_some() && !self.link.borrow().db.is_busy() => {
+                let (drafts, result) = self.read(decide)?;
+                journal(Journal::waiting(&self.place), &facts(&drafts), true).map_err(|_| error)?;
+                (facts(&drafts), result)
+            }
+            stored => stored?,
+        };
+        copies.retain(|fact| self.guard.borrow().is_some() && !fact.is_log());
+        // Only a second copy, so a punch does not fail for it.
+        let _ = journal(Journal::recent(&self.place), &copies, false);
+        Ok(result)
     }
 
-    fn existing(&self) -> Result<Option<&Connection>> {
-        let look = || self.path.try_exists().with_context(|| format!("cannot reach {}", self.path.display()));
-        if self.file.get().is_none() && look()? {
-            let db = connect(&self.path).map_err(|error| self.explain(error))?;
-            self.file.get_or_init(|| db);
+    /// As [`Store::write`], but gives up at once if another program holds the lock.
+    pub fn write_now<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.write_within(Duration::ZERO, work)
+    }
+
+    /// Whether something was destroyed that [`Store::scrub`] has yet to clear.
+    pub fn has_residue(&self) -> Result<bool> {
+        Ok(self.read(Db::door)?.residue != facts::door::Residue::None)
+    }
+
+    /// The facts that wait in the journal. Read them before the store, since they leave it only once they are stored.
+    pub fn waiting(&self) -> Result<Vec<Fact>> {
+        Ok(Journal::waiting(&self.place).entries(None)?.into_iter().flat_map(|entry| entry.facts).collect())
+    }
+
+    /// Stores what waits, if that can be done at once.
+    pub fn take_in_waiting(&self) {
+        if self.exists() && !Journal::waiting(&self.place).is_empty() {
+            let _ = self.write_now(|_| Ok(()));
         }
-        Ok(self.file.get())
+    }
+
+    /// Leaves nothing that was destroyed in the file, its WAL or its journals.
+    pub fn scrub(&self) -> Result<()> {
+        let marks = self.write(|db| {
+            // No rebuild runs under this lock, so a draft was left by a crash.
+            files::remove(&file::swap::draft_of(&self.place.database))?;
+            tombstones::all(db)
+        })?;
+        let is_whole = |fact: &Fact| fact.clone().remains(|mark| marks.contains(&mark)).as_ref() == Some(fact);
+        Journal::recent(&self.place)
+            .retain(|entry, following| following < guard::RECENT_ENTRIES && entry.facts.iter().all(is_whole))?;
+        self.readable()?.scrub()?;
+        self.take_in_waiting();
+        Ok(())
+    }
+
+    /// Has the check key, which is made if need be, vouch for every fact that is not damaged. Counts those that it did
+    /// not vouch for before. Punches go on meanwhile.
+    pub fn vouch(&self) -> Result<usize> {
+        let key = self.write(|_| {
+            CheckKey::load(&self.place.check_key).map_or_else(|| CheckKey::create(&self.place.check_key), Ok)
+        })?;
+        let (mut after, mut count) = (i64::MIN, 0);
+        while let Some((last, tagged)) = self.write(|db| db.vouch(&key, after))? {
+            (after, count) = (last, count + tagged);
+        }
+        Ok(count)
+    }
+
+    pub fn has_check_key(&self) -> bool {
+        CheckKey::load(&self.place.check_key).is_some()
+    }
+
+    fn write_within<T>(&self, patience: Duration, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        if self.link.borrow().db.is_busy() {
+            return self.link.borrow().db.write(work);
+        }
+        let waiting = Journal::waiting(&self.place);
+        if !waiting.is_empty() {
+            let entries = self.locked(patience, |db| {
+                let entries = waiting.entries(db.key().as_ref())?;
+                db.replay(&entries).map(|_| entries)
+            })?;
+            let stored: std::collections::HashSet<_> =
+                entries.iter().flat_map(|it| &it.facts).map(|fact| fact.uid).collect();
+            // What stays is passed over the next time.
+            let _ = waiting.retain(|entry, _| entry.facts.iter().any(|fact| !stored.contains(&fact.uid)));
+        }
+        self.locked(patience, work)
+    }
+
+    /// A rebuild replaces the file under its write lock, so only who holds that lock knows which file is the store.
+    fn locked<T>(&self, patience: Duration, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut work = Some(work);
+        loop {
+            self.follow(true)?;
+            let link = self.link.borrow();
+            link.db.sql.busy_timeout(patience)?;
+            let done =
+                link.db.write(|db| link.is_current()?.then(|| work.take().map(|work| work(db))).flatten().transpose());
+            link.db.sql.busy_timeout(PATIENCE)?;
+            if let Some(done) = done? {
+                self.note_written(&link);
+                return Ok(done);
+            }
+        }
+    }
+
+    fn readable(&self) -> Result<Ref<'_, Db>> {
+        self.follow(false)?;
+        Ok(Ref::map(self.link.borrow(), |link| &link.db))
+    }
+
+    /// Opens the store anew if its file has changed, unless a transaction is under way.
+    fn follow(&self, writing: bool) -> Result<()> {
+        let Ok(mut link) = self.link.try_borrow_mut() else { return Ok(()) };
+        let found = Identity::of(&self.place.database)?;
+        let is_stale = match link.state {
+            State::Absent => writing || found.is_some(),
+            State::ReadOnly => true,
+            State::Outdated(identity) => writing || found != Some(identity),
+            State::Open(..) if found.is_none() => {
+                ensure!(!writing, Fault::Gone(self.place.database.clone()));
+                false
+            }
+            State::Open(identity, _) => found != Some(identity) || writing && !link.is_current()?,
+        };
+        if is_stale {
+            link.give_up_log();
+            let new = if writing { Link::to_write } else { Link::to_read }(&self.place, &self.writer)?;
+            let old = std::mem::replace(&mut *link, new);
+            self.retire(old, &link);
+        }
+        Ok(())
     }
 }
 
-/// Why a store cannot be used. Found in an error by `downcast_ref`.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("the disk that holds {0} is full, so this was not saved; free some space and try again")]
-    Full(PathBuf),
-    #[error("the disk that holds {0} is full or failing; check it and try again")]
-    Disk(PathBuf),
-    #[error("{0} or its folder is read-only or belongs to another user; check the permissions of both")]
-    ReadOnly(PathBuf),
-    #[error("{0} is locked by another program; let that finish or close it, and try again")]
-    Locked(PathBuf),
-    #[error("{0} is damaged or is not a palmclock database; `palmclock restore` brings back a backup")]
-    Damaged(PathBuf),
-    #[error("{0} was written by a newer version of palmclock (format {1}) and is left untouched; upgrade palmclock")]
-    Newer(PathBuf, i64),
-}
-
-fn transact<T>(db: &Connection, begin: TransactionBehavior, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-    if !db.is_autocommit() {
-        return work(db);
-    }
-    let transaction = Transaction::new_unchecked(db, begin)?;
-    let result = work(db)?;
-    transaction.commit()?;
-    Ok(result)
-}
-
-/// The file takes its name only once it is whole, so an empty or half-made one is damage and never a fresh start.
-fn create(path: &Path) -> Result<()> {
-    let log = log_of(path);
-    if log.exists() && !path.exists() {
-        bail!("{} is there but its database is gone; put the database back, or move the file away", log.display());
-    }
-    let draft = files::draft_beside(path)?.into_temp_path();
-    let db = Connection::open(&draft)?;
-    transact(&db, TransactionBehavior::Immediate, lay_out)?;
-    db.pragma_update(None, "journal_mode", "WAL")?;
-    db.close().map_err(|(_, error)| error)?;
-    match draft.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error.into()),
-        _ => files::sync_folder(path),
-    }
-}
-
-fn lay_out(db: &Connection) -> Result<()> {
-    db.pragma_update(None, "application_id", APPLICATION_ID)?;
-    migrate(db, FORMATS)?;
-    db.execute("INSERT INTO desk (one, kiosk) VALUES (1, ?)", [Uuid::new_v4().as_bytes()])?;
-    Ok(())
-}
-
-fn connect(path: &Path) -> Result<Connection> {
-    let had_log = log_of(path).exists();
-    let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    db.busy_timeout(PATIENCE)?;
-    // Closing folds the log into the file, which must not happen to a store that is refused.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
-    let format = number(&db, "user_version")?;
-    ensure!(format <= FORMATS.len() as i64, Fault::Newer(path.to_owned(), format));
-    ensure!(format > 0 && number(&db, "application_id")? == APPLICATION_ID, Fault::Damaged(path.to_owned()));
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-    db.set_prepared_statement_cache_capacity(64);
-    db.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-         PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY",
-    )?;
-    if format < FORMATS.len() as i64 {
-        transact(&db, TransactionBehavior::Immediate, |db| migrate(db, FORMATS))?;
-    }
-    Ok(db)
-}
-
-fn migrate(db: &Connection, formats: &[&str]) -> Result<()> {
-    for (format, step) in (1..).zip(formats).skip(number(db, "user_version")? as usize) {
-        db.execute_batch(step)?;
-        db.pragma_update(None, "user_version", format)?;
-    }
-    Ok(())
-}
-
-fn number(db: &Connection, pragma: &str) -> Result<i64> {
-    Ok(db.pragma_query_value(None, pragma, |row| row.get(0))?)
-}
-
-/// The write-ahead log of the database at `path`.
-pub fn log_of(path: &Path) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push("-wal");
-    name.into()
-}
-
-/// Every row of a query, each made by `make`.
-fn rows<T>(
-    db: &Connection,
-    sql: &str,
-    params: impl rusqlite::Params,
-    make: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
-) -> Result<Vec<T>> {
-    Ok(db.prepare_cached(sql)?.query_map(params, make)?.collect::<Result<_, _>>()?)
-}
-
-/// Runs a statement, and returns how many rows it changed.
-fn run(db: &Connection, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
-    Ok(db.prepare_cached(sql)?.execute(params)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_later_format_runs_only_its_own_step() {
-        let db = Connection::open_in_memory().unwrap();
-        lay_out(&db).unwrap();
-        migrate(&db, &[FORMATS, &["ALTER TABLE desk ADD COLUMN later INTEGER DEFAULT 7"]].concat()).unwrap();
-        assert_eq!(db.query_one("SELECT later FROM desk", [], |row| row.get(0)), Ok(7));
-        assert_eq!(number(&db, "user_version").unwrap(), FORMATS.len() as i64 + 1);
-    }
+/// The punches of `person` among facts that wait, and those of `stored` as these leave them.
+pub fn with_waiting(mut stored: Vec<Punch>, waiting: &[Fact], person: &PersonId) -> Vec<Punch> {
+    let own = || waiting.iter().filter(|fact| fact.person() == Some(person));
+    let new: Vec<_> = own().filter(|fact| stored.iter().all(|it| it.uid != fact.uid)).filter_map(Fact::punch).collect();
+    stored.extend(new);
+    let mut voids = fold::person::voids(own());
+    stored.iter_mut().for_each(|punch| punch.void_reason = punch.void_reason.take().or(voids.remove(&punch.uid)));
+    stored
 }

@@ -2,30 +2,35 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Seconds, rows, run};
-use crate::attendance::{Name, Person, PersonId};
+use super::facts::table;
+use super::fold::person::Standing;
+use super::sql::{Seconds, first, rows};
+use super::{Db, Event, Fact};
+use crate::attendance::{Person, PersonId};
 
 /// An agreement to be enrolled, with the notice that was shown.
 #[derive(Clone, Debug, Serialize)]
 pub struct Consent {
+    #[serde(skip)]
+    pub uid: Uuid,
     pub given: Timestamp,
     pub withdrawn: Option<Timestamp>,
     pub notice: String,
 }
 
-const SELECT: &str = "SELECT id, uid, name, active, pin IS NOT NULL,
-    (SELECT count(*) FROM templates WHERE person = people.id AND kind = 'hand' AND id NOT IN (SELECT mark FROM retired)),
-    (SELECT count(*) FROM templates WHERE person = people.id AND kind = 'finger' AND id NOT IN (SELECT mark FROM retired))
+const SELECT: &str = "SELECT id, uid, name, deactivation IS NULL, pin IS NOT NULL,
+    (SELECT count(*) FROM templates WHERE person = people.id AND kind = 'hand'),
+    (SELECT count(*) FROM templates WHERE person = people.id AND kind = 'finger')
     FROM people";
 
 fn person(row: &Row) -> rusqlite::Result<Person> {
     Ok(Person {
         id: row.get(0)?,
-        uid: Uuid::from_bytes(row.get(1)?),
+        uid: row.get(1)?,
         name: row.get(2)?,
         active: row.get(3)?,
         has_pin: row.get(4)?,
@@ -34,85 +39,98 @@ fn person(row: &Row) -> rusqlite::Result<Person> {
     })
 }
 
-/// The person with this id, in either letter case.
-pub fn find(db: &Connection, id: &PersonId) -> Result<Option<Person>> {
-    Ok(rows(db, &format!("{SELECT} WHERE id = ? COLLATE NOCASE"), [id], person)?.pop())
+/// The person with this id, or else with one that reads the same.
+pub fn find(db: &Db, id: &PersonId) -> Result<Option<Person>> {
+    let found = rows(&db.sql, &format!("{SELECT} WHERE key = ?"), [id.key()], person)?;
+    let likeness = |person: &Person| (person.id != *id, !person.id.as_str().eq_ignore_ascii_case(id.as_str()));
+    Ok(found.into_iter().min_by_key(likeness))
 }
 
 /// Everyone, by id.
-pub fn all(db: &Connection) -> Result<Vec<Person>> {
-    rows(db, &format!("{SELECT} ORDER BY id"), [], person)
+pub fn all(db: &Db) -> Result<Vec<Person>> {
+    rows(&db.sql, &format!("{SELECT} ORDER BY id"), [], person)
 }
 
-pub fn any(db: &Connection) -> Result<bool> {
-    Ok(db.query_one("SELECT EXISTS (SELECT 1 FROM people)", [], |row| row.get(0))?)
+pub fn any(db: &Db) -> Result<bool> {
+    Ok(first(&db.sql, "SELECT 1 FROM people", [], |_| Ok(()))?.is_some())
 }
 
 /// Everyone's id and name.
-pub fn names(db: &Connection) -> Result<Vec<(PersonId, String)>> {
-    rows(db, "SELECT id, name FROM people", [], |row| Ok((row.get(0)?, row.get(1)?)))
+pub fn names(db: &Db) -> Result<Vec<(PersonId, String)>> {
+    rows(&db.sql, "SELECT id, name FROM people", [], |row| row.try_into())
 }
 
-pub fn insert(db: &Connection, id: &PersonId, name: &Name) -> Result<()> {
-    let sql = "INSERT INTO people (id, uid, name, added_at, used_at, used_service)
-               SELECT ?, ?, ?, unixepoch(), unixepoch(), service FROM desk";
-    run(db, sql, params![id, Uuid::new_v4().as_bytes(), name.as_str()]).map(drop)
-}
-
-pub fn rename(db: &Connection, id: &PersonId, name: &Name) -> Result<()> {
-    run(db, "UPDATE people SET name = ? WHERE id = ?", params![name.as_str(), id]).map(drop)
-}
-
-pub fn set_active(db: &Connection, id: &PersonId, active: bool) -> Result<()> {
-    run(db, "UPDATE people SET active = ? WHERE id = ?", params![active, id]).map(drop)
-}
-
-/// Starts the person's retention time again.
-pub fn mark_used(db: &Connection, id: &PersonId) -> Result<()> {
-    let sql = "UPDATE people SET used_at = unixepoch(), used_service = (SELECT service FROM desk) WHERE id = ?";
-    run(db, sql, [id]).map(drop)
+/// The hash of the person's PIN.
+pub fn pin(db: &Db, id: &PersonId) -> Result<Option<Vec<u8>>> {
+    first(&db.sql, "SELECT bytes FROM people JOIN secrets ON fact = pin WHERE id = ?", [id], |row| row.get(0))
 }
 
 /// When the person was added, and when their templates were last used.
-pub fn dates(db: &Connection, id: &PersonId) -> Result<(Timestamp, Timestamp)> {
-    let sql = "SELECT added_at, used_at FROM people WHERE id = ?";
-    let (Seconds(added), Seconds(used)) = db.query_one(sql, [id], |row| row.try_into())?;
+pub fn dates(db: &Db, id: &PersonId) -> Result<(Timestamp, Timestamp)> {
+    let query = "SELECT added_at, coalesce(at, added_at) FROM people LEFT JOIN uses ON person = id WHERE id = ?";
+    let (Seconds(added), Seconds(used)) = db.sql.query_one(query, [id], |row| row.try_into())?;
     Ok((added, used))
 }
 
-/// Moves the service clock as the machine's has moved since last time, but by `limit` seconds at most, either way.
-pub fn advance_service(db: &Connection, limit: i64) -> Result<()> {
-    let sql = "UPDATE desk SET service = service + max(-?1, min(?1, coalesce(unixepoch() - service_at, 0))),
-               service_at = unixepoch()";
-    run(db, sql, [limit]).map(drop)
+/// Who has templates that were last used at `by` or before, and when. With `service`, also by that reading of the
+/// service clock.
+pub fn unused_since(db: &Db, by: Timestamp, service: Option<i64>) -> Result<Vec<(PersonId, Timestamp)>> {
+    let query = "SELECT person, at FROM uses WHERE at <= ?1 AND (?2 IS NULL OR service <= ?2)
+                 AND person IN (SELECT person FROM templates)";
+    rows(&db.sql, query, params![Seconds(by), service], |row| Ok((row.get(0)?, row.get::<_, Seconds>(1)?.0)))
 }
 
-/// Who has templates that were last used `seconds` ago or more, and when. With `witnessed`, the service clock must
-/// agree.
-pub fn unused_for(db: &Connection, seconds: i64, witnessed: bool) -> Result<Vec<(PersonId, Timestamp)>> {
-    let sql = "SELECT id, used_at FROM people, desk
-               WHERE unixepoch() - used_at >= ?1 AND (NOT ?2 OR service - used_service >= ?1)
-               AND EXISTS (SELECT 1 FROM templates WHERE person = people.id)";
-    rows(db, sql, params![seconds, witnessed], |row| Ok((row.get(0)?, row.get::<_, Seconds>(1)?.0)))
+/// The facts about a person but for punches and the audit log, earliest first.
+pub fn facts(db: &Db, id: &PersonId) -> Result<Vec<Fact>> {
+    Ok(table::standing(&db.sql, Some(id))?.into_iter().map(|stored| stored.fact).collect())
 }
 
-pub fn add_consent(db: &Connection, id: &PersonId, notice: &str) -> Result<()> {
-    run(db, "INSERT OR IGNORE INTO notices (text) VALUES (?)", [notice])?;
-    let sql = "INSERT INTO consents (uid, person, notice, given_at)
-               SELECT ?, ?, number, unixepoch() FROM notices WHERE text = ?";
-    run(db, sql, params![Uuid::new_v4().as_bytes(), id, notice]).map(drop)
+/// Every uid that the person's facts have: more than one if they were added twice, in stores that were then merged.
+pub fn uids(db: &Db, id: &PersonId) -> Result<Vec<Uuid>> {
+    let facts = [table::standing(&db.sql, Some(id))?, table::punches_of(&db.sql, id)?].concat();
+    let mut uids: Vec<_> = facts.into_iter().filter_map(|stored| Some(stored.fact.subject?.uid)).collect();
+    uids.sort();
+    uids.dedup();
+    Ok(uids)
 }
 
-pub fn withdraw_consents(db: &Connection, id: &PersonId) -> Result<()> {
-    run(db, "UPDATE consents SET withdrawn_at = unixepoch() WHERE person = ? AND withdrawn_at IS NULL", [id]).map(drop)
+/// The deactivations that stand.
+pub fn deactivations(db: &Db, id: &PersonId) -> Result<Vec<Uuid>> {
+    Ok(Standing::of(&db.sql, &table::standing(&db.sql, Some(id))?)?.deactivations().collect())
 }
 
 /// Oldest first.
-pub fn consents(db: &Connection, id: &PersonId) -> Result<Vec<Consent>> {
-    let sql = "SELECT given_at, withdrawn_at, text FROM consents JOIN notices ON notice = number
-               WHERE person = ? ORDER BY consents.rowid";
-    rows(db, sql, [id], |row| {
-        let withdrawn = row.get::<_, Option<Seconds>>(1)?.map(|at| at.0);
-        Ok(Consent { given: row.get::<_, Seconds>(0)?.0, withdrawn, notice: row.get(2)? })
-    })
+pub fn consents(db: &Db, id: &PersonId) -> Result<Vec<Consent>> {
+    let (mut consents, mut withdrawals) = (Vec::new(), Vec::new());
+    for fact in facts(db, id)? {
+        match fact.event() {
+            Some(Event::Consented { notice }) => {
+                consents.push((fact.stamp, Consent { uid: fact.uid, given: fact.at, withdrawn: None, notice }));
+            }
+            Some(Event::Withdrew { consents }) => withdrawals.push((consents, fact.at)),
+            _ => {}
+        }
+    }
+    for (_, consent) in &mut consents {
+        consent.withdrawn = withdrawals.iter().find(|(uids, _)| uids.contains(&consent.uid)).map(|(_, at)| *at);
+    }
+    consents.sort_by_key(|(stamp, consent)| (*stamp, consent.withdrawn.is_none()));
+    Ok(consents.into_iter().map(|(_, consent)| consent).collect())
+}
+
+/// The additions and renamings of the last roster import that has any left.
+pub fn last_import(db: &Db) -> Result<Vec<Fact>> {
+    let (mut last, mut facts) = (None, Vec::new());
+    let filter = "kind NOT IN ('punch', 'log', 'tombstone') AND person NOT NULL AND kind IN ('added', 'renamed') ORDER BY stamp DESC";
+    table::each(&db.sql, filter, |stored| {
+        if let Some(Event::Added { import: Some(import), .. } | Event::Renamed { import: Some(import), .. }) =
+            stored.fact.event()
+            && *last.get_or_insert(import) == import
+        {
+            facts.push(stored.fact);
+        }
+        Ok(())
+    })?;
+    facts.reverse();
+    Ok(facts)
 }

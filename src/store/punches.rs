@@ -1,150 +1,165 @@
-//! Punches. Adding or voiding one pairs its neighbours again, so the shifts are always those of the punches.
+//! Reading punches.
 
 use std::ops::Range;
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, Row, params};
-use uuid::Uuid;
+use rusqlite::{Connection, Params, Row, params};
 
-use super::{Seconds, rows, run, shifts};
-use crate::attendance::{Direction, PersonId, Punch};
+use super::Db;
+use super::sql::{Named, Seconds, rows};
+use crate::attendance::{Basis, Doubt, PersonId, Punch};
+
+/// The bits of the column `flags`.
+const TYPED: i64 = 1;
+const SCRIPTED: i64 = 2;
+const CLOCK_JUMP: i64 = 4;
+const ONE_FACTOR: i64 = 8;
+const RECOVERED: i64 = 16;
+const STATED: i64 = 32;
+const INHERITED: i64 = 64;
+/// Those that an operator should look at.
+pub(super) const FLAGGED: i64 = CLOCK_JUMP | ONE_FACTOR | RECOVERED;
+
+/// A punch is placed at most the longest shift after its time, and that setting is at most 72 hours.
+const LONGEST_DELAY: SignedDuration = SignedDuration::from_hours(73);
+
+#[rustfmt::skip]
+pub(super) const COLUMNS: [&str; 13] = [
+    "number", "uid", "door", "person", "at", "place", "direction", "method",
+    "reach_hours", "flags", "reason", "replaces", "void_reason",
+];
 
 /// The columns that [`punch`] reads, for the table named `table`.
 pub(super) fn columns(table: &str) -> String {
     COLUMNS.map(|column| format!("{table}.{column}")).join(", ")
 }
 
-#[rustfmt::skip]
-pub(super) const COLUMNS: [&str; 14] = [
-    "number", "uid", "kiosk", "person", "at", "place", "direction", "method",
-    "typed", "scripted", "clock_jump", "reason", "replaces", "void_reason",
-];
+pub(super) fn flags(punch: &Punch) -> i64 {
+    let flags = [
+        (TYPED, punch.typed),
+        (SCRIPTED, punch.scripted),
+        (CLOCK_JUMP, punch.clock_jump),
+        (ONE_FACTOR, punch.doubt == Some(Doubt::OneFactor)),
+        (RECOVERED, punch.doubt == Some(Doubt::Recovered)),
+        (STATED, punch.basis == Basis::Stated),
+        (INHERITED, punch.basis == Basis::Inherited),
+    ];
+    flags.into_iter().filter_map(|(bit, is_set)| is_set.then_some(bit)).sum()
+}
 
 /// The punch whose columns start at `from`.
 pub(super) fn punch(row: &Row, from: usize) -> rusqlite::Result<Punch> {
+    let flags: i64 = row.get(from + 9)?;
+    let has = |bit| flags & bit != 0;
     Ok(Punch {
         number: row.get(from)?,
-        uid: Uuid::from_bytes(row.get(from + 1)?),
-        kiosk: Uuid::from_bytes(row.get(from + 2)?),
+        uid: row.get(from + 1)?,
+        door: row.get(from + 2)?,
         person: row.get(from + 3)?,
         at: row.get::<_, Seconds>(from + 4)?.0,
         place: row.get(from + 5)?,
-        direction: row.get(from + 6)?,
-        method: row.get(from + 7)?,
-        typed: row.get(from + 8)?,
-        scripted: row.get(from + 9)?,
-        clock_jump: row.get(from + 10)?,
-        reason: row.get(from + 11)?,
-        replaces: row.get::<_, Option<_>>(from + 12)?.map(Uuid::from_bytes),
-        void_reason: row.get(from + 13)?,
+        direction: row.get::<_, Named<_>>(from + 6)?.0,
+        basis: has(STATED).then_some(Basis::Stated).or(has(INHERITED).then_some(Basis::Inherited)).unwrap_or_default(),
+        method: row.get::<_, Named<_>>(from + 7)?.0,
+        reach_hours: row.get(from + 8)?,
+        typed: has(TYPED),
+        scripted: has(SCRIPTED),
+        clock_jump: has(CLOCK_JUMP),
+        doubt: has(ONE_FACTOR).then_some(Doubt::OneFactor).or(has(RECOVERED).then_some(Doubt::Recovered)),
+        reason: row.get(from + 10)?,
+        replaces: row.get(from + 11)?,
+        void_reason: row.get(from + 12)?,
     })
 }
 
-pub(super) fn select(db: &Connection, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Punch>> {
-    rows(db, &format!("SELECT {} FROM punches WHERE {filter}", COLUMNS.join(", ")), params, |row| punch(row, 0))
+fn query(filter: &str) -> String {
+    format!("SELECT {} FROM punches WHERE {filter}", COLUMNS.join(", "))
 }
 
-pub fn find(db: &Connection, number: i64) -> Result<Option<Punch>> {
-    Ok(select(db, "number = ?", [number])?.pop())
+pub(super) fn select(sql: &Connection, filter: &str, params: impl Params) -> Result<Vec<Punch>> {
+    rows(sql, &query(filter), params, |row| punch(row, 0))
 }
 
-/// The person's last counting punch before `place`.
-pub fn before(db: &Connection, person: &PersonId, place: i64) -> Result<Option<Punch>> {
-    let filter = "person = ? AND place < ? AND void_reason IS NULL ORDER BY place DESC LIMIT 1";
-    Ok(select(db, filter, params![person, place])?.pop())
-}
-
-/// The person's first counting punch after `place`.
-pub fn after(db: &Connection, person: &PersonId, place: i64) -> Result<Option<Punch>> {
-    let filter = "person = ? AND place > ? AND void_reason IS NULL ORDER BY place LIMIT 1";
-    Ok(select(db, filter, params![person, place])?.pop())
-}
-
-/// Of the person's counting punches at `place` or later that took their time from the same kind of clock, real or
-/// scripted, the one recorded last.
-pub fn last_clocked_from(db: &Connection, person: &PersonId, place: i64, scripted: bool) -> Result<Option<Punch>> {
-    let filter = "person = ? AND place >= ? AND void_reason IS NULL AND NOT typed AND scripted = ?
-                  ORDER BY +number DESC LIMIT 1";
-    Ok(select(db, filter, params![person, place, scripted])?.pop())
-}
-
-/// Whether a clocked punch of the person's that lies before `place` was recorded after punch `number`.
-pub fn clocked_since(db: &Connection, person: &PersonId, place: i64, number: i64) -> Result<bool> {
-    let filter = "person = ? AND place < ? AND NOT typed ORDER BY place DESC LIMIT 1";
-    Ok(select(db, filter, params![person, place])?.pop().is_some_and(|punch| punch.number > number))
-}
-
-/// Voided punches too, by time; one person's in their own order. With a `limit`, the last so many.
-pub fn during(db: &Connection, span: &Range<Timestamp>, person: Option<&PersonId>, limit: u32) -> Result<Vec<Punch>> {
-    let filter = match person {
-        Some(_) => "person = ?3 AND +at >= ?1 AND +at < ?2 ORDER BY place DESC, number DESC LIMIT ?4",
-        None => "at >= ?1 AND at < ?2 ORDER BY at DESC, number DESC LIMIT ?4",
-    };
-    let mut punches = select(db, filter, params![Seconds(span.start), Seconds(span.end), person, limit])?;
-    punches.reverse();
-    Ok(punches)
-}
-
-pub fn count(db: &Connection, person: &PersonId) -> Result<u32> {
-    Ok(db.query_one("SELECT count(*) FROM punches WHERE person = ?", [person], |row| row.get(0))?)
-}
-
-/// Whether anyone has punched at a kiosk outside a script.
-pub fn any_live(db: &Connection) -> Result<bool> {
-    Ok(!select(db, "NOT scripted AND method != 'operator' LIMIT 1", [])?.is_empty())
-}
-
-/// Puts `punch` after the person's others of the same second.
-pub fn take_free_place(db: &Connection, punch: &mut Punch) -> Result<()> {
-    let next_second = (punch.place.div_euclid(1000) + 1) * 1000;
-    if let Some(last) = before(db, &punch.person, next_second)? {
-        punch.place = punch.place.max(last.place + 1);
+/// Hands `visit` every punch that counts, in the order of [`Punch::order`].
+pub(super) fn each_counting(sql: &Connection, mut visit: impl FnMut(Punch) -> Result<()>) -> Result<()> {
+    let mut select = sql.prepare(&query("void_reason IS NULL ORDER BY place"))?;
+    // Sorting the few of one place here is several times quicker than having SQLite do it.
+    let mut same_place = Vec::<Punch>::new();
+    for punch in select.query_map([], |row| punch(row, 0))?.map(|punch| punch.map(Some)).chain([Ok(None)]) {
+        let punch = punch?;
+        if same_place.first().map(|first| first.place) != punch.as_ref().map(|punch| punch.place) {
+            same_place.sort_unstable_by_key(Punch::order);
+            same_place.drain(..).try_for_each(&mut visit)?;
+        }
+        same_place.extend(punch);
     }
     Ok(())
 }
 
-/// Records `punch`, whose place no other counting punch of the person has, and gives it its number.
-pub fn add(db: &Connection, punch: &mut Punch, longest_shift: SignedDuration) -> Result<()> {
-    insert(db, punch)?;
-    pair_around(db, punch, longest_shift)
+/// The person's last counting punch before `punch`.
+pub(super) fn before(sql: &Connection, punch: &Punch) -> Result<Option<Punch>> {
+    let filter = "person = ?1 AND place <= ?2 AND (place < ?2 OR uid < ?3) AND void_reason IS NULL
+                  ORDER BY place DESC, uid DESC LIMIT 1";
+    Ok(select(sql, filter, params![punch.person, punch.place, punch.uid])?.pop())
 }
 
-/// Stops `punch` from counting, and keeps it.
-pub fn void(db: &Connection, punch: &mut Punch, reason: &str, longest_shift: SignedDuration) -> Result<()> {
-    run(db, "UPDATE punches SET void_reason = ? WHERE number = ?", params![reason, punch.number])?;
-    punch.void_reason = Some(reason.to_owned());
-    pair_around(db, punch, longest_shift)
+pub(super) fn next_after(sql: &Connection, punch: &Punch) -> Result<Option<Punch>> {
+    let filter = "person = ?1 AND place >= ?2 AND (place > ?2 OR uid > ?3) AND void_reason IS NULL
+                  ORDER BY place, uid LIMIT 1";
+    Ok(select(sql, filter, params![punch.person, punch.place, punch.uid])?.pop())
 }
 
-/// Records `punch` and leaves pairing it to the caller.
-pub fn insert(db: &Connection, punch: &mut Punch) -> Result<()> {
-    let values = params![
-        punch.uid.as_bytes(),
-        punch.kiosk.as_bytes(),
-        punch.person,
-        Seconds(punch.at),
-        punch.place,
-        punch.direction.as_str(),
-        punch.method.as_str(),
-        punch.typed,
-        punch.scripted,
-        punch.clock_jump,
-        punch.reason,
-        punch.replaces.map(Uuid::into_bytes),
-        punch.void_reason,
-    ];
-    run(db, "INSERT INTO punches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
-    punch.number = db.last_insert_rowid();
-    Ok(())
+/// The person's first counting punch after `punch`.
+pub fn after(db: &Db, punch: &Punch) -> Result<Option<Punch>> {
+    next_after(&db.sql, punch)
 }
 
-/// An in pairs only with the out right after it, so a change reaches no further than an in before and an out after.
-fn pair_around(db: &Connection, punch: &Punch, longest_shift: SignedDuration) -> Result<()> {
-    let opening = before(db, &punch.person, punch.place)?.filter(|other| other.direction == Direction::In);
-    let closing = after(db, &punch.person, punch.place)?.filter(|other| other.direction == Direction::Out);
-    let touched: Vec<Punch> = opening.into_iter().chain([punch.clone()]).chain(closing).collect();
-    touched.iter().try_for_each(|punch| shifts::remove_started_by(db, punch))?;
-    let counting = touched.into_iter().filter(|punch| punch.void_reason.is_none());
-    crate::attendance::pair(counting, longest_shift).iter().try_for_each(|shift| shifts::insert(db, shift))
+/// `punch` as the store has it, with its number.
+pub fn stored(db: &Db, punch: &Punch) -> Result<Option<Punch>> {
+    Ok(select(&db.sql, "person = ? AND place = ? AND uid = ?", params![punch.person, punch.place, punch.uid])?.pop())
+}
+
+pub fn find(db: &Db, number: i64) -> Result<Option<Punch>> {
+    Ok(select(&db.sql, "number = ?", [number])?.pop())
+}
+
+/// The person's punches placed in `span`, with the last before it that counts and the last that was clocked.
+pub fn around(db: &Db, person: &PersonId, span: Range<Timestamp>) -> Result<Vec<Punch>> {
+    let [start, end] = [span.start, span.end].map(Timestamp::as_millisecond);
+    let mut punches = select(&db.sql, "person = ? AND place >= ? AND place < ?", params![person, start, end])?;
+    for test in ["void_reason IS NULL".to_owned(), format!("NOT flags & {TYPED}")] {
+        let filter = format!("person = ? AND place < ? AND {test} ORDER BY place DESC LIMIT 1");
+        punches.extend(select(&db.sql, &filter, params![person, start])?);
+    }
+    Ok(punches)
+}
+
+/// Voided punches too, in their order. With a `limit`, the last so many.
+pub fn during(db: &Db, span: &Range<Timestamp>, person: Option<&PersonId>, limit: u32) -> Result<Vec<Punch>> {
+    let whose = if person.is_some() { "person = ?3 AND" } else { "" };
+    let filter = format!(
+        "{whose} place >= ?1 * 1000 AND place < ?5 AND at >= ?1 AND at < ?2 ORDER BY place DESC, number DESC LIMIT ?4"
+    );
+    let last_place = span.end.as_millisecond() + LONGEST_DELAY.as_millis() as i64;
+    let mut punches =
+        select(&db.sql, &filter, params![Seconds(span.start), Seconds(span.end), person, limit, last_place])?;
+    punches.reverse();
+    Ok(punches)
+}
+
+/// The punches with a reason, for them or for voiding them, that passes `test`.
+pub fn with_reason(db: &Db, test: impl Fn(&str) -> bool) -> Result<Vec<Punch>> {
+    let mut punches = select(&db.sql, "reason NOT NULL OR void_reason NOT NULL", [])?;
+    punches.retain(|punch| punch.reason.iter().chain(&punch.void_reason).any(|reason| test(reason)));
+    Ok(punches)
+}
+
+pub fn count(db: &Db, person: &PersonId) -> Result<u32> {
+    Ok(db.sql.prepare_cached("SELECT count(*) FROM punches WHERE person = ?")?.query_one([person], |row| row.get(0))?)
+}
+
+/// Whether anyone has punched at a kiosk outside a script.
+pub fn any_live(db: &Db) -> Result<bool> {
+    Ok(!select(&db.sql, &format!("NOT flags & {SCRIPTED} AND method != 'operator' LIMIT 1"), [])?.is_empty())
 }

@@ -4,21 +4,12 @@ use std::ops::Range;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 
-use super::punches::{COLUMNS, columns, punch};
-use super::{Seconds, rows, run};
-use crate::attendance::{PersonId, Punch, Shift};
-
-pub fn insert(db: &Connection, shift: &Shift) -> Result<()> {
-    let (first, second) = (&shift.first, shift.second.as_ref().map(|punch| punch.number));
-    let values = params![first.place, first.number, second, first.person, shift.minutes(), shift.unsettled()];
-    run(db, "INSERT INTO shifts VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
-}
-
-pub(super) fn remove_started_by(db: &Connection, punch: &Punch) -> Result<()> {
-    run(db, "DELETE FROM shifts WHERE start = ? AND first = ?", params![punch.place, punch.number]).map(drop)
-}
+use super::Db;
+use super::punches::{COLUMNS, FLAGGED, columns, punch};
+use super::sql::{Seconds, rows};
+use crate::attendance::{PersonId, Shift};
 
 /// Every shift, joined to its first punch `a`.
 const EVERYONES: &str = "shifts s CROSS JOIN punches a ON a.number = s.first";
@@ -42,7 +33,7 @@ fn shift(row: &Row) -> rusqlite::Result<Shift> {
 
 /// Hands `visit` each shift that starts in `span`, in order, without holding them all.
 pub fn each(
-    db: &Connection,
+    db: &Db,
     span: &Range<Timestamp>,
     person: Option<&PersonId>,
     mut visit: impl FnMut(Shift) -> Result<()>,
@@ -55,17 +46,17 @@ pub fn each(
             params![start, end, *id],
         ),
     };
-    db.prepare_cached(&sql)?.query_map(values, shift)?.try_for_each(|shift| visit(shift?))
+    db.sql.prepare_cached(&sql)?.query_map(values, shift)?.try_for_each(|shift| visit(shift?))
 }
 
 /// Hands `visit` the start, person and minutes of each shift that starts in `span`, in order.
 pub fn each_length(
-    db: &Connection,
+    db: &Db,
     span: &Range<Timestamp>,
     mut visit: impl FnMut(Timestamp, &str, Option<i64>),
 ) -> Result<()> {
     let sql = "SELECT start, person, minutes FROM shifts WHERE start >= ? AND start < ? ORDER BY start";
-    let mut statement = db.prepare_cached(sql)?;
+    let mut statement = db.sql.prepare_cached(sql)?;
     let mut found = statement.query(places(span))?;
     while let Some(row) = found.next()? {
         visit(Timestamp::from_millisecond(row.get(0)?)?, row.get_ref(1)?.as_str()?, row.get(2)?);
@@ -75,22 +66,22 @@ pub fn each_length(
 
 /// An in with no out, from ?1 on, after which the person has not punched again.
 const OPEN: &str = "s.start >= ?1 AND s.second IS NULL AND a.direction = 'in' AND NOT EXISTS
-    (SELECT 1 FROM punches WHERE person = a.person AND place > a.place AND void_reason IS NULL)";
+    (SELECT 1 FROM punches WHERE person = a.person AND (place, uid) > (a.place, a.uid) AND void_reason IS NULL)";
 
 const UNSETTLED: &str = "shifts s INDEXED BY unsettled_shifts CROSS JOIN punches a ON a.number = s.first";
 
 /// The ins of `span` that are their person's last punch, each with the person's name.
-pub fn open(db: &Connection, span: &Range<Timestamp>) -> Result<Vec<(PersonId, String, Timestamp)>> {
+pub fn open(db: &Db, span: &Range<Timestamp>) -> Result<Vec<(PersonId, String, Timestamp)>> {
     let sql = format!(
         "SELECT a.person, name, a.at FROM {UNSETTLED} CROSS JOIN people ON people.id = a.person
          WHERE unsettled AND s.start < ?2 AND {OPEN}"
     );
-    rows(db, &sql, places(span), |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Seconds>(2)?.0)))
+    rows(&db.sql, &sql, places(span), |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Seconds>(2)?.0)))
 }
 
 /// The latest unsettled shifts of `span`, newest first, apart from those that opened from `open_from` on and still run.
 pub fn unsettled(
-    db: &Connection,
+    db: &Db,
     span: &Range<Timestamp>,
     person: Option<&PersonId>,
     open_from: Timestamp,
@@ -98,9 +89,9 @@ pub fn unsettled(
 ) -> Result<Vec<Shift>> {
     let filter = format!(
         "unsettled AND s.start >= ?2 AND s.start < ?3 AND (?4 IS NULL OR a.person = ?4)
-         AND (a.clock_jump OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?5"
+         AND (a.flags & {FLAGGED} OR NOT ({OPEN})) ORDER BY s.start DESC LIMIT ?5"
     );
     let [start, end] = places(span);
     let values = params![open_from.as_millisecond(), start, end, person, limit];
-    rows(db, &query(UNSETTLED, &filter), values, shift)
+    rows(&db.sql, &query(UNSETTLED, &filter), values, shift)
 }

@@ -3,42 +3,57 @@
 //! Whatever depends on the time of day is given `now`, since scripts simulate it. The audit log, consents and retention
 //! go by the machine's clock alone.
 
-mod files;
+mod erasure;
+mod exports;
 mod people;
 mod pins;
 mod privacy;
 mod punches;
 mod reports;
+mod roster;
+mod target;
+mod tries;
 
 use anyhow::Result;
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 pub use crate::attendance::export::{Exported, Format};
 pub use crate::attendance::{
-    Direction, Flag, Method, Period, Person, PersonId, Punch, PunchRow, Shift, ShiftRow, Total,
+    Direction, Doubt, Flag, Method, Period, Person, PersonId, Punch, PunchRow, Shift, ShiftRow, Total,
 };
 pub use crate::store::audit::LogEntry;
 pub use crate::store::people::Consent;
-pub use files::{Change, Imported};
-pub use pins::{Attempt, Gate, check_new_pin};
+pub use erasure::{Mention, Text};
+pub use pins::{Attempt, Gate, Verified, check_new_pin};
 pub use privacy::Overdue;
+pub(super) use privacy::end_templates;
 pub use punches::{Correction, Entry, Punched};
 pub use reports::{Grouping, Present};
+pub use roster::{Change, Imported, Undone};
+pub use target::Target;
 
 use crate::app::home::Home;
 use crate::app::settings::{self, Setting, Settings};
+use crate::app::shelf;
 use crate::attendance::calendar;
-use crate::store::{Store, audit};
+use crate::store::{Author, Db, Draft, Event, Store, Writer, audit, site};
 
 /// Who is at the desk, for the audit log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Actor {
     Command,
     Screen,
     /// Its punches are marked as scripted, and retention does not run.
     Script,
+}
+
+impl Actor {
+    pub fn writer(self) -> Writer {
+        Writer { author: Author { actor: self.to_string(), operator: None }, ahead: SignedDuration::ZERO }
+    }
 }
 
 /// One site's settings, store and audit log.
@@ -52,8 +67,13 @@ pub struct Desk {
 impl Desk {
     /// Creates nothing: the first write does.
     pub fn open(home: &Home, actor: Actor) -> Result<Desk> {
+        Desk::open_as(home, actor, actor.writer())
+    }
+
+    /// As [`Desk::open`], for a named operator or on another clock.
+    pub fn open_as(home: &Home, actor: Actor, writer: Writer) -> Result<Desk> {
         let settings = Settings::load(&home.config_file())?;
-        Ok(Desk { home: home.clone(), actor, settings, store: Store::open(&home.database())? })
+        Ok(Desk { home: home.clone(), actor, settings, store: Store::open(home.store(), writer)? })
     }
 
     pub fn home(&self) -> &Home {
@@ -102,7 +122,10 @@ impl Desk {
     /// Changes one setting, such as `camera.name`, here and in `config.toml`.
     pub fn set_setting(&mut self, name: &str, value: &str) -> Result<()> {
         self.settings = settings::set(&self.home.config_file(), name, value)?;
-        self.log("change setting", None, &format!("{name} = {value:?}"))
+        self.store.write(|db| {
+            record_settings(&self.home, db)?;
+            db.log("change setting", None, &format!("{name} = {value:?}"))
+        })
     }
 
     /// Takes up changes made to `config.toml` since. On an error the settings stay as they were.
@@ -111,14 +134,56 @@ impl Desk {
         Ok(())
     }
 
-    /// Adds to the audit log; inside a write, as part of it. Name a person only in `person`, where erasure finds them.
-    pub fn log(&self, action: &str, person: Option<&PersonId>, detail: &str) -> Result<()> {
-        let actor = match self.actor {
-            Actor::Command => "command",
-            Actor::Screen => "screen",
-            Actor::Script => "script",
-        };
-        self.store.write(|db| audit::append(db, actor, action, person, detail))
+    /// Logs something that changed nothing in the store. It never waits or fails, so that all that only reads goes on
+    /// working while the store is locked or its disk is full.
+    pub(super) fn note(&self, action: &str, person: Option<&Person>, detail: &str) {
+        if self.store.exists() {
+            let _ = self.store.record_soon(|_| Ok((vec![Draft::log(action, person.map(Into::into), detail)], ())));
+        }
+    }
+
+    /// Starts a script's run. On a store with punches from a live kiosk, the operator must have `confirmed` it.
+    pub fn begin_script(&self, confirmed: bool) -> Result<()> {
+        anyhow::ensure!(
+            confirmed || !self.has_live_punches()?,
+            "this store holds punches from a live kiosk; give --yes to add the script's, or use another --home"
+        );
+        self.store.record_soon(|_| Ok((vec![Draft::log("run script", None, "")], ())))
+    }
+
+    /// Finishes clearing what was revoked, replaced or erased from the store and the kiosk's backups.
+    pub fn purge(&self) -> Result<()> {
+        shelf::purge(&self.home, &self.store)
+    }
+
+    /// Whether something has been destroyed since the last purge.
+    pub fn owes_purge(&self) -> bool {
+        self.store.has_residue().unwrap_or(false)
+    }
+
+    /// Leaves the database whole in its one file. For a kiosk that is about to stop.
+    pub fn settle(&self) -> Result<()> {
+        self.store.settle()
+    }
+
+    /// Has the check key vouch for every record that is not damaged. Counts those that it did not vouch for before.
+    pub fn vouch(&self) -> Result<usize> {
+        anyhow::ensure!(self.store.exists(), "there is no store at {}", self.home.database().display());
+        let count = self.store.vouch()?;
+        self.store.write(|db| db.log("vouch", None, &format!("records: {count}"))).map(|()| count)
+    }
+
+    /// A write after which the deleted bytes must go too.
+    pub(super) fn destroying<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let result = self.store.write(work)?;
+        self.purge().map(|()| result)
+    }
+
+    /// A write about one person, who is looked up under its lock. Gives them as they are afterwards.
+    fn change_person(&self, id: &PersonId, change: impl FnOnce(&Db, &Person) -> Result<()>) -> Result<Person> {
+        // So that a slip creates no store.
+        self.person(id)?;
+        self.store.write(|db| change(db, &self.person(id)?).and_then(|()| self.person(id)))
     }
 
     /// The last `limit` entries, newest first: all, or those about one person.
@@ -131,4 +196,13 @@ impl Desk {
     fn known(&self, person: Option<&PersonId>) -> Result<Option<PersonId>> {
         person.map(|id| Ok(self.person(id)?.id)).transpose()
     }
+}
+
+/// Records where `config.toml` differs from the settings that the store has.
+pub(super) fn record_settings(home: &Home, db: &Db) -> Result<()> {
+    let Some(own) = settings::shared(&home.config_file())? else { return Ok(()) };
+    let stored = site::settings(db)?;
+    let unset = stored.iter().filter(|(name, _)| own.iter().all(|(own, _)| own != name)).map(|(name, _)| (name, None));
+    let set = own.iter().filter(|setting| !stored.contains(setting)).map(|(name, value)| (name, Some(value.clone())));
+    db.record_all(unset.chain(set).map(|(name, value)| Draft::of_site(Event::Setting { name: name.clone(), value })))
 }

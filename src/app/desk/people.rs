@@ -1,13 +1,14 @@
 //! The roster, and consent to be enrolled.
 
 use anyhow::{Result, bail, ensure};
+use uuid::Uuid;
 
 use super::{Consent, Desk, Person, PersonId};
 use crate::attendance::{Name, folded};
-use crate::store::people;
+use crate::store::{Draft, Event, Subject, people, site};
 
 impl Desk {
-    /// The person with this id, typed in either letter case. Use the id of the result from then on.
+    /// The person with this id, however it is typed. Use the id of the result from then on.
     pub fn find_person(&self, id: &PersonId) -> Result<Option<Person>> {
         self.store.read(|db| people::find(db, id))
     }
@@ -52,49 +53,50 @@ impl Desk {
             Some(person) if person.name == name.as_str() => Ok(person),
             Some(person) => bail!("the id {} already belongs to {}", person.id, person.name),
             None => {
-                people::insert(db, id, &name)?;
-                self.log("add person", Some(id), "")?;
+                let addition = addition(id, &name, None);
+                db.record_all([Draft::log("add person", addition.subject.clone(), ""), addition])?;
                 self.person(id)
             }
         })
     }
 
-    /// The first step of an enrolment: adds the person if they are new, under `name` or else their id, and records
-    /// their consent. Gives the id as the roster spells it.
-    pub fn admit(&self, id: &PersonId, name: Option<&str>) -> Result<PersonId> {
-        let person = match (name, self.find_person(id)?) {
-            (None, Some(person)) => person,
-            _ => self.add_person(id, name.unwrap_or(id.as_str()))?,
-        };
-        self.record_consent(&person.id)?;
-        Ok(person.id)
+    /// Fails if enrolling under this id would make a new person with no name, which is mostly a slip in the id.
+    pub fn require_known_or_named(&self, id: &PersonId, name: Option<&str>) -> Result<()> {
+        ensure!(
+            name.is_some() || self.find_person(id)?.is_some(),
+            "nobody has the id {id}, and a new person needs --name"
+        );
+        Ok(())
+    }
+
+    /// The first step of an enrolment: adds the person if they are new, and records their consent.
+    pub(in crate::app) fn admit(&self, id: &PersonId, name: Option<&str>) -> Result<Person> {
+        self.require_known_or_named(id, name)?;
+        name.map(|name| self.add_person(id, name)).transpose()?;
+        self.record_consent(id)
     }
 
     pub fn rename_person(&self, id: &PersonId, name: &str) -> Result<Person> {
-        let (person, name): (Person, Name) = (self.person(id)?, name.parse()?);
-        self.store.write(|db| {
-            people::rename(db, &person.id, &name)?;
-            self.log("rename", Some(&person.id), &format!("was {}", person.name))?;
-            self.person(id)
-        })
+        let name: Name = name.parse()?;
+        self.change_person(id, |db, person| db.record_all(renaming(person, &name, None)))
     }
 
     pub fn reactivate(&self, id: &PersonId) -> Result<Person> {
-        let person = self.person(id)?;
-        self.store.write(|db| {
-            people::set_active(db, &person.id, true)?;
-            self.log("reactivate", Some(&person.id), "")?;
-            self.person(id)
+        self.change_person(id, |db, person| {
+            db.record(Draft::about(person, Event::Reactivated { undoes: people::deactivations(db, &person.id)? }))?;
+            db.log("reactivate", Some(person.into()), "")
         })
     }
 
     /// Records that the person agreed to the present notice, and starts their retention time. Every enrolment calls it.
-    pub fn record_consent(&self, id: &PersonId) -> Result<()> {
-        self.store.write(|db| {
-            let id = &self.active_person(id)?.id;
-            people::add_consent(db, id, &self.settings.consent_notice())?;
-            people::mark_used(db, id)?;
-            self.log("consent", Some(id), "")
+    pub fn record_consent(&self, id: &PersonId) -> Result<Person> {
+        self.change_person(id, |db, person| {
+            self.active_person(id)?;
+            db.record_all([
+                Draft::about(person, Event::Consented { notice: self.settings.consent_notice() }),
+                Draft::about(person, Event::Used { service: site::service(db)?.seconds }),
+                Draft::log("consent", Some(person.into()), ""),
+            ])
         })
     }
 
@@ -102,4 +104,18 @@ impl Desk {
     pub fn consents(&self, id: &PersonId) -> Result<Vec<Consent>> {
         self.store.read(|db| people::consents(db, &self.person(id)?.id))
     }
+}
+
+pub(super) fn addition(id: &PersonId, name: &Name, import: Option<Uuid>) -> Draft {
+    Draft::about(
+        Subject { uid: Uuid::new_v4(), id: id.plain() },
+        Event::Added { name: name.as_str().to_owned(), import },
+    )
+}
+
+pub(super) fn renaming(person: &Person, name: &Name, import: Option<Uuid>) -> [Draft; 2] {
+    [
+        Draft::about(person, Event::Renamed { name: name.as_str().to_owned(), import }),
+        Draft::log("rename", Some(person.into()), &format!("was {}", person.name)),
+    ]
 }

@@ -1,15 +1,19 @@
-//! The punch rules, and corrections.
+//! Recording and correcting punches.
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use rusqlite::Connection;
+use jiff::{SignedDuration, Timestamp};
 
-use super::{Actor, Desk, Direction, Flag, Method, Period, Person, PersonId, Punch};
-use crate::attendance::{calendar, one_line};
-use crate::store::{people, punches};
+use super::{Actor, Desk, Direction, Method, Person, PersonId, Punch, Verified};
+use crate::attendance::clocking::{History, Rules, Ruling};
+use crate::attendance::{Basis, Doubt, calendar, one_line};
+use crate::store::{self, Db, Draft, Event, Fact, punches, site};
 
 const MAX_REASON_CHARS: usize = 500;
+/// How far round a punch its person's others are read: past both ends of its day, and to the end of the longest shift
+/// that may start on it.
+const LOOK_BACK: SignedDuration = SignedDuration::from_hours(27);
+const LOOK_AHEAD: SignedDuration = SignedDuration::from_hours(27 + 72);
 
 /// What an operator gives with a punch.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,7 +25,7 @@ pub struct Entry<'a> {
     pub reason: Option<&'a str>,
 }
 
-/// What to change in a punch. With neither, a flagged punch is confirmed as it is.
+/// What to change in a punch. With neither, a flagged punch is approved as it is.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Correction {
     pub at: Option<Timestamp>,
@@ -47,27 +51,43 @@ impl Punched {
         let checked = if self.repeat { "You already checked" } else { "Checked" };
         format!("{checked} {} at {}", self.punch.direction, zone.to_datetime(self.punch.at).strftime("%H:%M"))
     }
+
+    /// Whether the store could not take it at once, so that it waits in the journal.
+    pub fn is_waiting(&self) -> bool {
+        self.punch.number == 0
+    }
 }
 
 impl Desk {
-    /// A person's own punch, at the kiosk or a reader.
+    /// A person's own punch, by one means. Where the site asks for two, it is flagged for an operator to approve.
     pub fn punch(&self, id: &PersonId, method: Method, now: Timestamp) -> Result<Punched> {
-        self.record(id, method, Entry::default(), now)
+        self.record(id, method, self.settings.require_pin.then_some(Doubt::OneFactor), Entry::default(), now)
+    }
+
+    /// The punch of someone who has given their PIN: after their hand or finger, or with [`Method::Pin`] alone.
+    pub fn punch_with_pin(&self, verified: &Verified, method: Method, now: Timestamp) -> Result<Punched> {
+        match method {
+            Method::Hand | Method::Finger => self.record(verified.person(), method, None, Entry::default(), now),
+            Method::Pin | Method::Operator => self.punch(verified.person(), Method::Pin, now),
+        }
     }
 
     /// An operator's punch for someone, under the same rules.
     pub fn enter_punch(&self, id: &PersonId, entry: Entry, now: Timestamp) -> Result<Punched> {
-        self.record(id, Method::Operator, entry, now)
+        self.record(id, Method::Operator, None, entry, now)
     }
 
-    /// The person says that the punch they just made went the wrong way.
-    pub fn reverse_punch(&self, number: i64, now: Timestamp) -> Result<Punched> {
-        self.store.write(|db| {
-            let old = self.counting_punch(number)?;
-            let (turned, clock_jump) = (old.direction.opposite(), old.clock_jump);
-            let new = Punch { clock_jump, ..self.successor(&old, old.at, turned)? };
-            let punch = self.replace(db, old, new, "the person said that it went the wrong way")?;
-            self.answer(db, punch, false, now)
+    /// The person, who has shown who they are, says that the punch they just made went the wrong way.
+    pub fn reverse_punch(&self, punch: &Punch, now: Timestamp) -> Result<Punched> {
+        self.record_soon(&punch.person, |db, person, waiting| {
+            let history = self.history(db, waiting, &person.id, punch.at, true)?;
+            let old = history.counting().find(|other| other.uid == punch.uid).cloned();
+            let old = old.context("that punch has already been corrected or voided")?;
+            let new = self.successor(&old, old.at, old.direction.opposite());
+            let new = Punch { clock_jump: old.clock_jump, doubt: old.doubt, ..new };
+            let (drafts, new) = self.replacement(&person, &old, new, "the person said that it went the wrong way");
+            let history = history.without(&old).with(new.clone());
+            Ok((drafts, self.answer(person, &history, new, false, now)))
         })
     }
 
@@ -77,8 +97,13 @@ impl Desk {
         self.counting_punch(number)?;
         self.store.write(|db| {
             let old = self.counting_punch(number)?;
-            let new = self.successor(&old, change.at.unwrap_or(old.at), change.direction.unwrap_or(old.direction))?;
-            self.replace(db, old, new, &reason)
+            let mut new = self.successor(&old, change.at.unwrap_or(old.at), change.direction.unwrap_or(old.direction));
+            if new.at != old.at {
+                self.history(db, &[], &old.person, new.at, true)?.without(&old).take_free_place(&mut new);
+            }
+            let (drafts, new) = self.replacement(&self.person(&old.person)?, &old, new, &reason);
+            db.record_all(drafts)?;
+            Ok(punches::stored(db, &new)?.unwrap_or(new))
         })
     }
 
@@ -87,10 +112,14 @@ impl Desk {
         let reason = one_line(reason, "reason", MAX_REASON_CHARS)?;
         self.counting_punch(number)?;
         self.store.write(|db| {
-            let mut punch = self.counting_punch(number)?;
-            punches::void(db, &mut punch, &reason, self.settings.longest_shift())?;
-            self.log("void punch", Some(&punch.person), &format!("{}: {reason}", self.describe(&punch)))?;
-            Ok(punch)
+            let punch = self.counting_punch(number)?;
+            let person = &self.person(&punch.person)?;
+            db.record(Draft::about(
+                person,
+                Event::Voided { punch: punch.uid, reason: reason.clone(), successor: None },
+            ))?;
+            db.log("void punch", Some(person.into()), &format!("{}: {reason}", self.describe(&punch)))?;
+            Ok(Punch { void_reason: Some(reason), ..punch })
         })
     }
 
@@ -98,13 +127,13 @@ impl Desk {
     pub fn counting_punch(&self, number: i64) -> Result<Punch> {
         let punch = self.store.read(|db| punches::find(db, number))?;
         let punch = punch.with_context(|| format!("there is no punch {number}"))?;
-        ensure!(punch.void_reason.is_none(), "punch {number} has already been corrected or voided");
+        ensure!(punch.counts(), "punch {number} has already been corrected or voided");
         Ok(punch)
     }
 
     /// The person's next counting punch.
     pub fn punch_after(&self, punch: &Punch) -> Result<Option<Punch>> {
-        self.store.read(|db| punches::after(db, &punch.person, punch.place))
+        self.store.read(|db| punches::after(db, punch))
     }
 
     /// Whether anyone has punched here outside a script. An operator's punches do not count.
@@ -112,95 +141,112 @@ impl Desk {
         self.store.read(punches::any_live)
     }
 
-    fn record(&self, id: &PersonId, method: Method, entry: Entry, now: Timestamp) -> Result<Punched> {
+    /// How many punches wait for the store to take them.
+    pub fn waiting_punches(&self) -> Result<usize> {
+        Ok(self.store.waiting()?.iter().filter_map(Fact::punch).count())
+    }
+
+    fn record(
+        &self,
+        id: &PersonId,
+        method: Method,
+        doubt: Option<Doubt>,
+        entry: Entry,
+        now: Timestamp,
+    ) -> Result<Punched> {
         let reason = entry.reason.filter(|reason| !reason.trim().is_empty());
         let reason = reason.map(|reason| one_line(reason, "reason", MAX_REASON_CHARS)).transpose()?;
-        // The last shifts of someone who has left may still need completing.
-        let person = if entry.at.is_some() { self.person(id)? } else { self.active_person(id)? };
-        self.store.write(|db| {
-            let mut punch = self.draft(person.id, entry.at.unwrap_or(now), Direction::In, method)?;
-            (punch.typed, punch.reason) = (entry.at.is_some(), reason);
-            if !punch.typed {
-                self.follow_clock(db, &mut punch)?;
+        self.record_soon(id, |db, person, waiting| {
+            // The last shifts of someone who has left may still need completing.
+            ensure!(
+                person.active || entry.at.is_some(),
+                "{} ({id}) is deactivated; reactivate them first",
+                person.name
+            );
+            let punch = Punch {
+                basis: entry.direction.map_or(Basis::Inferred, |_| Basis::Stated),
+                typed: entry.at.is_some(),
+                reason: reason.clone(),
+                doubt,
+                ..self.draft(&person.id, entry.at.unwrap_or(now), entry.direction.unwrap_or(Direction::In), method)
+            };
+            let (at, history) = (punch.at, self.history(db, waiting, &person.id, punch.at, punch.typed)?);
+            let punch = match history.rule(punch, self.rules()) {
+                Ruling::Repeat(repeated) => return Ok((Vec::new(), self.answer(person, &history, repeated, true, at))),
+                Ruling::Record(punch) => punch,
+            };
+            let service = matches!(method, Method::Hand | Method::Finger).then(|| site::service(db)).transpose()?;
+            let mut drafts = vec![Draft::of_punch(&person, punch.clone(), service.map(|service| service.seconds))];
+            if method == Method::Operator {
+                let why = punch.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+                drafts.push(Draft::log("punch", Some((&person).into()), &(self.describe(&punch) + &why)));
             }
-            punches::take_free_place(db, &mut punch)?;
-            let before = punches::before(db, &punch.person, punch.place)?;
-            let after = punches::after(db, &punch.person, punch.place)?;
-            if let Some(repeated) = [&before, &after].into_iter().flatten().find(|other| {
-                other.at.duration_since(punch.at).abs() < self.settings.double_punch_window()
-                    && entry.direction.is_none_or(|direction| direction == other.direction)
-            }) {
-                return self.answer(db, repeated.clone(), true, punch.at);
-            }
-            let running = before.is_some_and(|before| before.runs_at(punch.at, self.settings.longest_shift()));
-            punch.direction = entry.direction.unwrap_or(if running { Direction::Out } else { Direction::In });
-            punches::add(db, &mut punch, self.settings.longest_shift())?;
-            match method {
-                Method::Hand | Method::Finger => people::mark_used(db, &punch.person)?,
-                Method::Operator => {
-                    let why = punch.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-                    self.log("punch", Some(&punch.person), &(self.describe(&punch) + &why))?;
-                }
-                Method::Pin => {}
-            }
-            let at = punch.at;
-            self.answer(db, punch, false, at)
+            Ok((drafts, self.answer(person, &history.with(punch.clone()), punch, false, at)))
         })
     }
 
-    /// Keeps a clocked punch after the person's last, and flags it, if the clock has gone back.
-    fn follow_clock(&self, db: &Connection, punch: &mut Punch) -> Result<()> {
-        let Some(ahead) = punches::last_clocked_from(db, &punch.person, punch.place, punch.scripted)? else {
-            return Ok(());
-        };
-        if ahead.place - punch.place <= self.settings.longest_shift().as_millis() as i64 {
-            punch.clock_jump = ahead.at > punch.at;
-            punch.place = ahead.place + 1;
-        } else {
-            // One clock was wrong by more than a shift. Following a punch from next year would spoil every punch until
-            // then, so this one goes by its own time, and only the first after the leap is flagged.
-            punch.clock_jump = !punches::clocked_since(db, &punch.person, punch.place, ahead.number)?;
+    /// Records what `decide` returns without waiting for the store, and gives the punch its number if it has one.
+    fn record_soon(
+        &self,
+        id: &PersonId,
+        decide: impl Fn(&Db, Person, &[Fact]) -> Result<(Vec<Draft>, Punched)>,
+    ) -> Result<Punched> {
+        if !self.store.exists() {
+            self.person(id)?;
         }
-        Ok(())
+        let mut punched = self.store.record_soon(|db| {
+            let waiting = self.store.waiting()?;
+            decide(db, self.person(id)?, &waiting)
+        })?;
+        // The punch is safe, whatever this finds.
+        if let Ok(Some(stored)) = self.store.read(|db| punches::stored(db, &punched.punch)) {
+            punched.punch = stored;
+        }
+        Ok(punched)
     }
 
-    fn draft(&self, person: PersonId, at: Timestamp, direction: Direction, method: Method) -> Result<Punch> {
-        let punch = Punch::new(self.store.kiosk_id()?, person, at, direction, method);
-        Ok(Punch { scripted: self.actor == Actor::Script, ..punch })
+    /// A time that is `typed` is placed among its neighbours. One from the clock may have to follow any later punch.
+    fn history(&self, db: &Db, waiting: &[Fact], id: &PersonId, at: Timestamp, typed: bool) -> Result<History> {
+        let span = at - LOOK_BACK..if typed { at + LOOK_AHEAD } else { Timestamp::MAX };
+        Ok(History::new(store::with_waiting(punches::around(db, id, span)?, waiting, id)))
     }
 
-    fn successor(&self, old: &Punch, at: Timestamp, direction: Direction) -> Result<Punch> {
-        let new = self.draft(old.person.clone(), at, direction, old.method)?;
+    fn rules(&self) -> Rules {
+        Rules { double_punch_window: self.settings.double_punch_window(), longest_shift: self.settings.longest_shift() }
+    }
+
+    fn draft(&self, person: &PersonId, at: Timestamp, direction: Direction, method: Method) -> Punch {
+        let punch = Punch::new(person.clone(), at, direction, method, self.settings.longest_shift_hours);
+        Punch { scripted: self.actor == Actor::Script, ..punch }
+    }
+
+    fn successor(&self, old: &Punch, at: Timestamp, direction: Direction) -> Punch {
+        let new = self.draft(&old.person, at, direction, old.method);
         let (place, typed) = if new.at == old.at { (old.place, old.typed) } else { (new.place, true) };
-        Ok(Punch { place, typed, scripted: new.scripted || old.scripted, replaces: Some(old.uid), ..new })
-    }
-
-    fn replace(&self, db: &Connection, mut old: Punch, mut new: Punch, reason: &str) -> Result<Punch> {
-        punches::void(db, &mut old, reason, self.settings.longest_shift())?;
-        if new.at != old.at {
-            punches::take_free_place(db, &mut new)?;
+        Punch {
+            place,
+            typed,
+            basis: Basis::Stated,
+            scripted: new.scripted || old.scripted,
+            replaces: Some(old.uid),
+            ..new
         }
-        new.reason = Some(reason.to_owned());
-        punches::add(db, &mut new, self.settings.longest_shift())?;
-        let detail = format!("{} became {}: {reason}", self.describe(&old), self.describe(&new));
-        self.log("correct punch", Some(&new.person), &detail)?;
-        Ok(new)
     }
 
-    fn answer(&self, db: &Connection, punch: Punch, repeat: bool, now: Timestamp) -> Result<Punched> {
-        let today = self.day_of(punch.at);
-        let recent = Period::days(self.day_of(punch.at - self.settings.longest_shift()), today);
-        let shifts = self.shifts(recent, Some(&punch.person), now)?;
-        let todays = shifts.iter().filter(|row| row.shift.punches().any(|each| self.day_of(each.at) == today));
-        let minutes_today = todays.filter_map(|row| match row.flags.contains(&Flag::Open) {
-            true => Some(row.shift.minutes_until(now)),
-            false => row.shift.minutes(),
-        });
-        let before =
-            punches::before(db, &punch.person, punch.place)?.filter(|before| before.direction == Direction::In);
-        let missed_out = before.filter(|_| punch.direction == Direction::In).map(|before| before.at);
-        let (person, minutes_today) = (self.person(&punch.person)?, minutes_today.sum());
-        Ok(Punched { person, punch, repeat, minutes_today, missed_out })
+    fn replacement(&self, person: &Person, old: &Punch, new: Punch, reason: &str) -> (Vec<Draft>, Punch) {
+        let new = Punch { reason: Some(reason.to_owned()), ..new };
+        let detail = format!("{} became {}: {reason}", self.describe(old), self.describe(&new));
+        let drafts = vec![
+            Draft::about(person, Event::Voided { punch: old.uid, reason: reason.to_owned(), successor: Some(new.uid) }),
+            Draft::of_punch(person, new.clone(), None),
+            Draft::log("correct punch", Some(person.into()), &detail),
+        ];
+        (drafts, new)
+    }
+
+    fn answer(&self, person: Person, history: &History, punch: Punch, repeat: bool, now: Timestamp) -> Punched {
+        let minutes_today = history.minutes_on(self.day_of(punch.at), self.zone(), now, self.rules());
+        Punched { person, missed_out: history.missed_out(&punch), punch, repeat, minutes_today }
     }
 
     fn describe(&self, punch: &Punch) -> String {

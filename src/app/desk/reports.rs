@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use anyhow::Result;
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
-use rusqlite::Connection;
 
 use super::{Desk, Period, PersonId, PunchRow, Shift, ShiftRow, Total};
 use crate::attendance::{calendar, folded};
-use crate::store::{people, punches, shifts};
+use crate::store::{Db, people, punches, shifts};
 
 /// Someone who is in.
 #[derive(Clone, Debug)]
@@ -33,7 +32,7 @@ pub enum Grouping {
 struct Names(HashMap<PersonId, String>);
 
 impl Names {
-    fn load(db: &Connection, person: Option<&PersonId>) -> Result<Names> {
+    fn load(db: &Db, person: Option<&PersonId>) -> Result<Names> {
         Ok(Names(match person {
             Some(id) => people::find(db, id)?.into_iter().map(|person| (person.id, person.name)).collect(),
             None => people::names(db)?.into_iter().collect(),
@@ -92,7 +91,7 @@ impl Desk {
         Ok(rows)
     }
 
-    /// The latest shifts with a missing punch or a clock jump, newest first.
+    /// The latest shifts with a missing or flagged punch, newest first.
     pub fn shifts_needing_attention(&self, now: Timestamp, limit: u32) -> Result<Vec<ShiftRow>> {
         self.attention_in(Period::default(), None, now, limit)
     }

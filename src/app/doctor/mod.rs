@@ -1,4 +1,4 @@
-//! Checks that a desk is fit to run, and says what to do where it is not. Creates and repairs nothing.
+//! Checks that a desk is fit to run, and says what to do where it is not. Creates and mends nothing.
 
 mod camera;
 mod clock;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
+use crate::app::desk::{Actor, Desk};
 use crate::app::home::Home;
 use crate::biometrics::detect::Finder;
 use crate::biometrics::detect::landmarks::Networks;
@@ -42,18 +43,23 @@ pub fn read(path: &Path) -> Result<Networks> {
 }
 
 /// Installs what [`read`] takes.
-pub fn install(home: &Home, path: &Path) -> Result<Networks> {
-    keep(home, &Bundle::open(path)?).with_context(|| format!("cannot install {}", path.display()))
+pub fn install(home: &Home, actor: Actor, path: &Path) -> Result<Networks> {
+    keep(home, actor, &Bundle::open(path)?).with_context(|| format!("cannot install {}", path.display()))
 }
 
 /// Downloads and installs the bundle. `progress` is told the bytes so far and, if known, in all.
-pub fn download(home: &Home, source: &Source, progress: impl FnMut(u64, Option<u64>)) -> Result<Networks> {
+pub fn download(
+    home: &Home,
+    actor: Actor,
+    source: &Source,
+    progress: impl FnMut(u64, Option<u64>),
+) -> Result<Networks> {
     let file = source.fetch(progress)?;
-    keep(home, &Bundle::unpack(std::io::Cursor::new(file)).context("cannot use the download")?)
+    keep(home, actor, &Bundle::unpack(std::io::Cursor::new(file)).context("cannot use the download")?)
 }
 
-/// Replaces the installed model, once the new one has been seen to run.
-fn keep(home: &Home, bundle: &Bundle) -> Result<Networks> {
+/// Replaces the installed model, once the new one has been seen to run, and logs that if there is a store.
+fn keep(home: &Home, actor: Actor, bundle: &Bundle) -> Result<Networks> {
     let networks = bundle.networks()?;
     networks.verify()?;
     let write = || {
@@ -64,5 +70,6 @@ fn keep(home: &Home, bundle: &Bundle) -> Result<Networks> {
         anyhow::Ok(new.persist(file(home))?)
     };
     write().with_context(|| format!("cannot write {}", file(home).display()))?;
+    Desk::open(home, actor).iter().for_each(|desk| desk.note("install model", None, ""));
     Ok(networks)
 }

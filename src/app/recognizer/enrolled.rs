@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::app::vault::{Change, Kind, RecordId, Refused, Seeds, Template};
+use crate::app::vault::{Cause, Change, Kind, OpenRecord, RecordId, Refused, Seeds};
 use crate::biometrics::palm::record::HandRecord;
 use crate::biometrics::palm::search::Gallery;
 
@@ -44,7 +44,7 @@ impl Enrolled {
         }
     }
 
-    fn put(&mut self, Template { id, person, format, content }: Template) {
+    fn put(&mut self, OpenRecord { id, person, format, content }: OpenRecord) {
         self.remove(id);
         match HandRecord::from_bytes(format, &content) {
             Ok(record) => {
@@ -52,7 +52,7 @@ impl Enrolled {
                 self.owners.push((id, person.into()));
                 self.gallery.push(record);
             }
-            Err(_) => self.refused.push(Refused { id, person, kind: Kind::Hand, retired: false }),
+            Err(_) => self.refused.push(Refused { id, person, kind: Kind::Hand, cause: Cause::Altered }),
         }
     }
 

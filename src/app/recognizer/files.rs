@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::{Added, Applicant, Recognizer, Refusal};
 use crate::app::desk::Desk;
-use crate::app::vault;
 use crate::attendance::counted;
 use crate::biometrics::detect::Hint;
 use crate::biometrics::palm::features::Sample;
@@ -59,6 +58,7 @@ impl HandFiles {
 impl Recognizer {
     /// A picture with no usable hand is left out; a file that cannot be read is an error.
     pub fn enrol_files(&mut self, desk: &Desk, reader: &Reader, hand: &HandFiles) -> Result<HandReport> {
+        desk.require_known_or_named(&hand.who.id, hand.who.name.as_deref())?;
         let (samples, unusable) = hand.read(reader)?;
         Ok(HandReport { outcome: self.enrol(desk, &hand.who, &samples)?, used: samples.len(), unusable })
     }
@@ -83,7 +83,7 @@ impl Recognizer {
             }
         }
         // Once for all the records that were replaced, since it rewrites every template.
-        FolderReport { hands: reports, purged: vault::purge(desk.home(), desk.store()) }
+        FolderReport { hands: reports, purged: desk.purge() }
     }
 }
 
@@ -94,8 +94,11 @@ pub fn hands_in(folder: &Path) -> Result<Vec<HandFiles>> {
     for entry in files_in(folder)? {
         let name = if entry.is_dir() { entry.file_name() } else { entry.file_stem() };
         let id = name.unwrap_or_default().to_string_lossy().parse();
-        let who =
-            Applicant { id: id.with_context(|| format!("{} is not named after an id", entry.display()))?, name: None };
+        let who = Applicant {
+            id: id.with_context(|| format!("{} is not named after an id", entry.display()))?,
+            name: None,
+            may_go_unnamed: true,
+        };
         let sets = picture_sets(entry)?.into_iter().filter(|pictures| !pictures.is_empty());
         hands.extend(sets.map(|pictures| HandFiles { who: who.clone(), pictures }));
     }
@@ -147,6 +150,11 @@ impl fmt::Display for FolderReport {
             Ok(report) => write!(f, "\n{}: {report}", hand.who.id),
             Err(error) => write!(f, "\n{}: not enrolled: {error:#}", hand.who.id),
         })?;
+        let added = self.hands.iter().filter_map(|(_, report)| report.as_ref().ok()?.outcome.as_ref().ok());
+        let new: Vec<_> = added.filter(|added| added.is_new).map(|added| added.person.as_str()).collect();
+        if !new.is_empty() {
+            write!(f, "\nNot on the roster before, and added with their id for a name: {}", new.join(", "))?;
+        }
         self.purged.as_ref().err().map_or(Ok(()), |error| write!(f, "\n{error:#}"))
     }
 }

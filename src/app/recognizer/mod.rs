@@ -2,18 +2,20 @@
 
 mod enrolled;
 mod files;
+mod trial;
 
 use anyhow::Result;
 
 use crate::app::desk::{Desk, PersonId};
-use crate::app::vault::{self, Cursor, Kind, RecordId, Refused, Vault};
+use crate::app::vault::{Cursor, Kind, RecordId, Refused, Vault};
 use crate::biometrics::palm::features::Sample;
 use crate::biometrics::palm::record::{HandRecord, RECORD_FORMAT, Sketch};
 use crate::biometrics::palm::search::{Enrolment, Match, Unfit};
-use crate::store::templates;
+use crate::store::templates::{self, Pending, Rows};
 use crate::timing::Timings;
 use enrolled::Enrolled;
 pub use files::{FolderReport, HandFiles, HandReport, hands_in};
+pub use trial::Trial;
 
 /// A third hand would be someone else's.
 const HANDS_A_PERSON: u32 = 2;
@@ -30,6 +32,8 @@ pub struct Known {
 #[derive(Clone, Debug)]
 pub struct Identified {
     pub known: Option<Known>,
+    /// The hand is enrolled for both of these people, so it is neither's until an operator revokes one.
+    pub contested: Option<[PersonId; 2]>,
     /// How many records were tried, of how many `stored`.
     pub tried: usize,
     pub stored: usize,
@@ -42,6 +46,8 @@ pub struct Added {
     pub record: RecordId,
     /// The person had this hand enrolled already, and the earlier record is destroyed.
     pub replaced: bool,
+    /// The person was not on the roster before.
+    pub is_new: bool,
 }
 
 /// Why a hand was not enrolled. Nothing was changed.
@@ -61,12 +67,15 @@ pub struct Recognizer {
     vault: Option<Vault>,
     cursor: Cursor,
     enrolled: Enrolled,
+    /// The people whose contest is in the audit log.
+    logged: Vec<[PersonId; 2]>,
 }
 
 impl Recognizer {
     /// Loads every hand. It creates nothing, and fails if the store's key is missing or wrong.
     pub fn open(desk: &Desk) -> Result<Recognizer> {
-        let mut recognizer = Recognizer { vault: None, cursor: Cursor::default(), enrolled: Enrolled::new(None) };
+        let mut recognizer =
+            Recognizer { vault: None, cursor: Cursor::default(), enrolled: Enrolled::new(None), logged: Vec::new() };
         recognizer.catch_up(desk)?;
         Ok(recognizer)
     }
@@ -76,12 +85,27 @@ impl Recognizer {
         &self.enrolled.refused
     }
 
-    /// Searches everyone.
+    /// Searches everyone. A record that is due is reissued, and the caller purges its old content when there is time.
     pub fn identify(&mut self, desk: &Desk, sample: &Sample, timings: &mut Timings) -> Result<Identified> {
         self.catch_up(desk)?;
         let search = self.enrolled.gallery.identify(sample, timings);
-        let known = search.found.map(|found| self.accept(desk, &found)).transpose()?;
-        Ok(Identified { known, tried: search.tried, stored: self.enrolled.gallery.records().len() })
+        let stored = self.enrolled.gallery.records().len();
+        let mut identified = Identified { known: None, contested: None, tried: search.tried, stored };
+        let Some(found) = search.found else { return Ok(identified) };
+        let (record, person) = self.owner(&found)?;
+        let pending = desk.store().read(|db| templates::pending(db, record))?;
+        if let Some(rival) = self.rival(&found, pending, sample, timings)? {
+            let mut both = [person, rival];
+            both.sort();
+            self.log_contest(desk, &both)?;
+            identified.contested = Some(both);
+            return Ok(identified);
+        }
+        if pending.reissue {
+            // One that fails or would have to wait stays due, and costs no check-in.
+            let _ = self.reissue(desk, &found);
+        }
+        Ok(Identified { known: Some(Known { person, record, score: found.score.fused() }), ..identified })
     }
 
     /// Whether a sample is of the hand behind one record. A revoked record matches nothing.
@@ -94,7 +118,7 @@ impl Recognizer {
     pub fn enrol(&mut self, desk: &Desk, who: &Applicant, samples: &[Sample]) -> Result<Result<Added, Refusal>> {
         let outcome = self.add(desk, who, samples)?;
         if outcome.as_ref().is_ok_and(|added| added.replaced) {
-            vault::purge(desk.home(), desk.store())?;
+            desk.purge()?;
         }
         Ok(outcome)
     }
@@ -128,25 +152,48 @@ impl Recognizer {
         Ok(())
     }
 
-    fn accept(&mut self, desk: &Desk, found: &Match) -> Result<Known> {
-        // A reissue that fails must not cost a check-in. It stays due, and the kiosk purges hourly what is owed.
-        let _ = self.reissue_if_due(desk, found);
+    fn owner(&self, found: &Match) -> Result<(RecordId, PersonId)> {
         let (record, person) = self.enrolled.owner(found.record);
-        Ok(Known { person: person.parse()?, record, score: found.score.fused() })
+        Ok((record, person.parse()?))
+    }
+
+    /// Someone else who has the same hand. Only a record that a restore left unchecked can have one.
+    fn rival(
+        &self,
+        found: &Match,
+        pending: Pending,
+        sample: &Sample,
+        timings: &mut Timings,
+    ) -> Result<Option<PersonId>> {
+        let other =
+            pending.unchecked.then(|| self.enrolled.gallery.identify_without(Some(found.record), sample, timings));
+        let other = other.and_then(|search| search.found).map(|other| self.owner(&other)).transpose()?;
+        let (_, owner) = self.owner(found)?;
+        Ok(other.map(|(_, person)| person).filter(|person| *person != owner))
+    }
+
+    /// An entry for each, since an entry may name only its own person.
+    fn log_contest(&mut self, desk: &Desk, both: &[PersonId; 2]) -> Result<()> {
+        if !self.logged.contains(both) {
+            self.logged.push(both.clone());
+            for id in both {
+                desk.note(
+                    "contested hand",
+                    desk.find_person(id)?.as_ref(),
+                    "someone else has it too; revoke one of them",
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Gives the record a new mask and hash, from the bits that the decode recovered.
-    fn reissue_if_due(&mut self, desk: &Desk, found: &Match) -> Result<()> {
+    fn reissue(&mut self, desk: &Desk, found: &Match) -> Result<()> {
         let (record, _) = self.enrolled.owner(found.record);
-        if let Some(vault) = &mut self.vault
-            && desk.store().read(|db| templates::reissue_due(db, record))?
-        {
-            let geometry = self.enrolled.gallery.records()[found.record].geometry.clone();
-            let renewed = HandRecord { sketch: Sketch::new(&found.template), geometry };
-            vault.replace(desk, record, RECORD_FORMAT, &renewed.to_bytes())?;
-            vault::purge(desk.home(), desk.store())?;
-        }
-        Ok(())
+        let geometry = self.enrolled.gallery.records()[found.record].geometry.clone();
+        let renewed = HandRecord { sketch: Sketch::new(&found.template), geometry };
+        let Some(vault) = &mut self.vault else { return Ok(()) };
+        desk.store().write_now(|_| vault.replace(desk, record, RECORD_FORMAT, &renewed.to_bytes())).map(drop)
     }
 
     /// The record that this person already has of this hand, which must go: two syndromes of one hand give away more
@@ -161,11 +208,13 @@ impl Recognizer {
         let mut earlier = None;
         for sample in samples {
             let Some(found) = self.enrolled.gallery.identify(sample, &mut Timings::default()).found else { continue };
-            match self.enrolled.owner(found.record) {
-                (record, owner) if person.as_ref().is_some_and(|person| person.id.as_str() == owner) => {
-                    earlier = Some(record)
-                }
-                (_, owner) => return Ok(Err(Refusal::SomeoneElses(owner.parse()?))),
+            let (record, owner) = self.owner(&found)?;
+            let pending = desk.store().read(|db| templates::pending(db, record))?;
+            let mut owners =
+                [Some(owner), self.rival(&found, pending, sample, &mut Timings::default())?].into_iter().flatten();
+            match owners.find(|owner| person.as_ref().is_none_or(|person| person.id != *owner)) {
+                Some(other) => return Ok(Err(Refusal::SomeoneElses(other))),
+                None => earlier = Some(record),
             }
         }
         Ok(match person {
@@ -181,15 +230,18 @@ impl Recognizer {
         enrolment: &Enrolment,
         earlier: Option<RecordId>,
     ) -> Result<Added> {
-        let person = desk.admit(&who.id, who.name.as_deref())?;
-        if let Some(earlier) = earlier {
-            desk.store().write(|db| templates::destroy_record(db, earlier))?;
-        }
+        let is_new = desk.find_person(&who.id)?.is_none();
+        let unnamed = (is_new && who.may_go_unnamed).then(|| who.id.as_str());
+        let person = desk.admit(&who.id, who.name.as_deref().or(unnamed))?;
         let content = self.enrolled.gallery.protect(enrolment).to_bytes();
         let vault = self.vault.as_mut().expect("enrolment opens the vault first");
-        let record = vault.add(desk, person.as_str(), Kind::Hand, RECORD_FORMAT, &content)?;
-        desk.log("enrol hand", Some(&person), if earlier.is_some() { "in place of an earlier record" } else { "" })?;
-        Ok(Added { person, record, replaced: earlier.is_some() })
+        desk.store().write(|db| {
+            earlier.map(|earlier| templates::destroy(db, Rows::One(earlier), None)).transpose()?;
+            let record = vault.add(desk, &person, Kind::Hand, RECORD_FORMAT, &content)?;
+            let detail = if earlier.is_some() { "in place of an earlier record" } else { "" };
+            db.log("enrol hand", Some((&person).into()), detail)?;
+            Ok(Added { person: person.id.clone(), record, replaced: earlier.is_some(), is_new })
+        })
     }
 }
 
@@ -197,12 +249,14 @@ impl Recognizer {
 #[derive(Clone, Debug)]
 pub struct Applicant {
     pub id: PersonId,
-    /// Someone new is added under this name, or else under their id.
+    /// Someone new is added under this name.
     pub name: Option<String>,
+    /// Someone new with no name is added under their id, as from a folder. Otherwise they are refused.
+    pub may_go_unnamed: bool,
 }
 
 impl From<PersonId> for Applicant {
     fn from(id: PersonId) -> Applicant {
-        Applicant { id, name: None }
+        Applicant { id, name: None, may_go_unnamed: false }
     }
 }

@@ -45,6 +45,29 @@ fn typed(item: &Item) -> String {
     item.as_value().map(bare).unwrap_or_default()
 }
 
+/// The settings that `file` sets and that belong in a backup, with their values as TOML. `None` if there is no file.
+pub fn shared(file: &Path) -> Result<Option<Vec<(String, String)>>> {
+    let (own, settings): (DocumentMut, _) = (read(file)?.parse()?, list(file)?);
+    let value = |name: &str| {
+        let value = name.split('.').try_fold(own.as_item(), |item, key| item.get(key))?.as_value()?;
+        // One spelling for each value, however it was typed.
+        Some(value.as_str().map_or_else(|| typed(&Item::Value(value.clone())), |text| Value::from(text).to_string()))
+    };
+    let settings = settings.into_iter().filter(|setting| is_shared(&setting.name));
+    Ok(file.exists().then(|| settings.filter_map(|Setting { name, .. }| Some((name.clone(), value(&name)?))).collect()))
+}
+
+/// Writes one setting of a backup's to `file`.
+pub fn set_shared(file: &Path, name: &str, toml: &str) -> Result<()> {
+    anyhow::ensure!(is_shared(name), "it belongs to one machine");
+    set(file, name, &typed(&Item::Value(toml.parse()?))).map(drop)
+}
+
+/// Another machine has other cameras, and no backup may name a command for this one to run.
+fn is_shared(name: &str) -> bool {
+    !name.starts_with("camera.") && name != "finger.capture_command"
+}
+
 /// What to say of a name that is no setting's.
 pub fn unknown(name: &str) -> String {
     format!("there is no setting `{name}`; `palmclock settings` lists them")

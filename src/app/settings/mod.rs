@@ -12,7 +12,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::de::{DeTable, DeValue};
 
-pub use edit::{Setting, list, set, unknown};
+pub use edit::{Setting, unknown};
+pub(super) use edit::{list, set, set_shared, shared};
 
 /// Every setting at its default, with a comment.
 pub const DEFAULTS: &str = include_str!("../../../config/default.toml");
@@ -69,6 +70,9 @@ pub struct FingerSettings {
 }
 
 impl Settings {
+    /// `site_name` in the default file.
+    pub const DEFAULT_SITE_NAME: &str = "your employer";
+
     /// The defaults if `file` is absent.
     pub fn load(file: &Path) -> Result<Settings> {
         Settings::parse(&read(file)?).with_context(|| file.display().to_string())

@@ -8,18 +8,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 use zeroize::Zeroizing;
 
+use super::KeyError;
 use super::lock::{self, Unlocked};
 use super::site::{SITE_ID_BYTES, Site};
-use super::{KeyError, files};
 use crate::app::home::Home;
 use crate::crypto::keys::{Key, RECOVERY_BYTES, RecoveryKey, RecoveryLock};
-use crate::store::templates::site::SiteRow;
+use crate::files;
+use crate::store::site::SiteRow;
 
 const ROTATING: u8 = 1;
 const HOLDS_RECOVERY_KEY: u8 = 2;
 
 pub struct Keyring {
-    path: PathBuf,
+    home: Home,
     lock: Unlocked,
     pub current: Key,
     /// Newest first.
@@ -39,9 +40,9 @@ impl Keyring {
 
     /// A ring with a new key, not yet saved.
     pub fn new(home: &Home) -> Result<Keyring> {
-        let (path, lock, current) = (Keyring::path(home), Unlocked::by_default()?, Key::random());
+        let (home, lock, current) = (home.clone(), Unlocked::by_default()?, Key::random());
         let renewed = (Default::default(), RecoveryLock(Default::default()));
-        Ok(Keyring { path, lock, current, former: Vec::new(), rotating: false, unsaved_recovery: None, renewed })
+        Ok(Keyring { home, lock, current, former: Vec::new(), rotating: false, unsaved_recovery: None, renewed })
     }
 
     pub fn load(home: &Home) -> Result<Option<Keyring>> {
@@ -54,21 +55,21 @@ impl Keyring {
         } else {
             return Ok(None);
         };
-        Ok(Some(Keyring::parse(path.clone(), lock, &content).ok_or(KeyError::Damaged(path))?))
+        Ok(Some(Keyring::parse(home.clone(), lock, &content).ok_or(KeyError::Damaged(path))?))
     }
 
     pub fn require(home: &Home) -> Result<Keyring> {
         Ok(Keyring::load(home)?.ok_or_else(|| KeyError::Missing(Keyring::path(home)))?)
     }
 
-    fn parse(path: PathBuf, lock: Unlocked, content: &[u8]) -> Option<Keyring> {
+    fn parse(home: Home, lock: Unlocked, content: &[u8]) -> Option<Keyring> {
         let (flags, content) = content.split_first()?;
         let (recovery, content) = content.split_first_chunk()?;
         let (renewed_site, content) = content.split_first_chunk()?;
         let (renewed_lock, keys) = content.split_first_chunk()?;
         let mut keys = keys.as_chunks().0.iter().map(Key::from_bytes);
         Some(Keyring {
-            path,
+            home,
             lock,
             current: keys.next()?,
             former: keys.collect(),
@@ -85,7 +86,7 @@ impl Keyring {
         let mut parts = vec![&flags[..], recovery];
         parts.extend([&self.renewed.0[..], &self.renewed.1.0]);
         parts.extend(self.keys().map(|key| &key.expose()[..]));
-        files::replace(&self.path, &self.lock.close(&Zeroizing::new(parts.concat())))
+        self.home.replace_among_keys(&Keyring::path(&self.home), &self.lock.close(&Zeroizing::new(parts.concat())))
     }
 
     pub fn unlocked(&self) -> Unlocked {
@@ -127,7 +128,10 @@ impl Keyring {
 
     /// Opens the site of a store or backup with any key, past or present.
     pub fn site(&self, row: &SiteRow) -> Result<Site, KeyError> {
-        Site::unseal(row, self.key(&row.key_id).ok_or_else(|| KeyError::Wrong(self.path.clone()))?)
+        if row.key_id.is_empty() {
+            return Err(KeyError::Altered);
+        }
+        Site::unseal(row, self.key(&row.key_id).ok_or_else(|| KeyError::Wrong(Keyring::path(&self.home)))?)
     }
 
     /// Opens the site of a store that is to check people in, which a former key may not do.
@@ -141,7 +145,7 @@ impl Keyring {
         self.keys().find(|key| key.id() == id)
     }
 
-    fn keys(&self) -> impl Iterator<Item = &Key> {
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
         iter::once(&self.current).chain(&self.former)
     }
 }

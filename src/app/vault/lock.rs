@@ -3,20 +3,21 @@
 //! The file is a header, then content sealed to that header. With permissions alone, the sealing key comes from the
 //! header itself, and only shows damage.
 
+use std::env;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::{env, fmt};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
+use super::KeyError;
 use super::keyring::Keyring;
-use super::{KeyError, files, prompt};
 use crate::app::home::Home;
 use crate::crypto::keys::{KEY_BYTES, Key};
 use crate::crypto::seal::Sealer;
+use crate::files;
 
 const MAGIC: &[u8; 14] = b"palmclock key\n";
 const VERSION: u8 = 1;
@@ -33,22 +34,19 @@ const PASSPHRASE_VARIABLE: &str = "PALMCLOCK_PASSPHRASE";
 /// Lets every part of a process open the key file after one question. Being weak, it keeps no secret alive itself.
 static LAST_UNLOCKED: Mutex<Weak<Lock>> = Mutex::new(Weak::new());
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// Puts a question, and gives `None` if there is nobody to ask.
+type Ask = fn(&str) -> Result<Option<Zeroizing<String>>>;
+static ASK: OnceLock<Ask> = OnceLock::new();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum Guard {
+    #[strum(to_string = "file permissions")]
     Permissions = 0,
+    #[strum(to_string = "a passphrase")]
     Passphrase = 1,
+    #[strum(to_string = "a systemd credential")]
     Credential = 2,
-}
-
-impl fmt::Display for Guard {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Guard::Permissions => "file permissions",
-            Guard::Passphrase => "a passphrase",
-            Guard::Credential => "a systemd credential",
-        })
-    }
 }
 
 struct Lock {
@@ -60,6 +58,11 @@ struct Lock {
 /// While one of these lives, the process is not asked for the passphrase again.
 #[derive(Clone)]
 pub struct Unlocked(Arc<Lock>);
+
+/// Says how this process asks for a passphrase that is not in its environment.
+pub fn ask_for_passphrase_with(ask: Ask) {
+    ASK.get_or_init(|| ask);
+}
 
 /// Asks for the passphrase now, if there is one. `None` if there is no key yet.
 pub fn unlock(home: &Home) -> Result<Option<Unlocked>> {
@@ -152,7 +155,8 @@ fn secret_for(guard: Guard) -> Result<Zeroizing<Vec<u8>>> {
         (Guard::Credential, _) => credential()?.ok_or(KeyError::NeedsCredential)?,
         (Guard::Passphrase, Some(passphrase)) => normalised(&passphrase),
         (Guard::Passphrase, None) => {
-            normalised(&prompt::secret("Passphrase for the site key")?.ok_or(KeyError::NeedsPassphrase)?)
+            let typed = ASK.get().map(|ask| ask("Passphrase for the site key")).transpose()?.flatten();
+            normalised(&typed.ok_or(KeyError::NeedsPassphrase)?)
         }
     })
 }

@@ -1,18 +1,12 @@
-//! Sealed templates in and out of the store, the keys that seal them, and the backups that hold them.
+//! Sealed templates in and out of the store, and the keys that seal them.
 //!
-//! Only [`Vault`] and the operations on keys need the site key. Destroying templates and making a backup do not.
+//! Only [`Vault`] and the operations on keys need the site key. Destroying templates does not.
 
-pub mod backup;
 mod error;
-mod files;
 mod keyring;
 mod lock;
-mod mirror;
-pub mod prompt;
-mod purge;
 pub mod recovery;
-mod rekey;
-mod restore;
+pub(super) mod rekey;
 mod revocation;
 mod rotation;
 mod site;
@@ -20,25 +14,26 @@ mod site;
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::Connection;
 use zeroize::Zeroizing;
 
-use crate::app::desk::Desk;
+use crate::app::desk::{Desk, Person};
+use crate::app::shelf::mirror;
+use crate::attendance::PersonId;
 use crate::crypto::keys::Key;
-use crate::store::templates::ledger::{self, IssueId, Mark, Marks};
+pub use crate::crypto::keys::RecoveryKey;
 use crate::store::templates::{self, Label, Position, Rows};
-pub use crate::store::templates::{Kind, RecordId};
+use crate::store::{self, Db, IssueId, Tombstone, Tombstones, tombstones};
+pub use crate::store::{Kind, RecordId};
 pub use error::KeyError;
 use keyring::Keyring;
-pub use lock::{Guard, Unlocked, unlock};
-pub use purge::purge;
-pub use restore::{Restored, restore};
+pub use lock::{Guard, Unlocked, ask_for_passphrase_with, unlock};
 pub use revocation::{reissue, revoke};
+pub(super) use rotation::finish_rotation;
 pub use rotation::{Resealed, rotate};
 use site::Site;
 
 /// An opened record.
-pub struct Template {
+pub struct OpenRecord {
     pub id: RecordId,
     pub person: String,
     pub format: u32,
@@ -51,8 +46,17 @@ pub struct Refused {
     pub id: RecordId,
     pub person: String,
     pub kind: Kind,
-    /// It was put back after it was revoked or replaced. Otherwise its seal does not open.
-    pub retired: bool,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Its seal does not open, or what is in it makes no sense.
+    Altered,
+    /// It was put back after it was revoked or replaced.
+    PutBack,
+    /// Its format is one that this release does not know.
+    Newer,
 }
 
 /// Where a reader has got to in [`Vault::follow`]. The default has read nothing.
@@ -63,7 +67,7 @@ pub enum Change<'a> {
     /// Forget everything, and derive seeds again. All records follow.
     Restart(&'a Seeds),
     /// A new record, or new content for one.
-    Put(Template),
+    Put(OpenRecord),
     /// A destroyed record, which this reader may never have held.
     Gone(RecordId),
     /// To be reported, and dropped if held.
@@ -91,14 +95,14 @@ impl Vault {
     /// Loads the site key, or makes one if this store has never had one. Fails with a [`KeyError`] otherwise.
     pub fn open(desk: &Desk) -> Result<Vault> {
         let ring = Keyring::load(desk.home())?;
-        if let Some((ring, row)) = ring.as_ref().zip(desk.store().read(templates::site::read)?)
+        if let Some((ring, row)) = ring.as_ref().zip(desk.store().read(store::site::key)?)
             && let Ok(site) = ring.site_in_use(&row)
         {
             return Ok(Vault { site, unlocked: ring.unlocked() });
         }
         // Key file and store can be seen out of step during a rotation, but not under the write lock.
         desk.store().write(|db| {
-            let Some(row) = templates::site::read(db)? else { return recovery::found_site(desk, db) };
+            let Some(row) = store::site::key(db)? else { return recovery::found_site(desk, db) };
             let ring = Keyring::require(desk.home())?;
             Ok(Vault { site: ring.site_in_use(&row)?, unlocked: ring.unlocked() })
         })
@@ -106,7 +110,7 @@ impl Vault {
 
     /// As [`Vault::open`], but creates nothing. `None` if the store has never had a key, and so has no records.
     pub fn open_existing(desk: &Desk) -> Result<Option<Vault>> {
-        let exists = desk.store().read(|db| Ok(templates::site::read(db)?.is_some() || templates::any(db)?))?;
+        let exists = desk.store().read(|db| Ok(store::site::key(db)?.is_some() || templates::any(db)?))?;
         exists.then(|| Vault::open(desk)).transpose()
     }
 
@@ -120,10 +124,10 @@ impl Vault {
     }
 
     /// Seals and stores a new record, as part of the caller's write if there is one.
-    pub fn add(&mut self, desk: &Desk, person: &str, kind: Kind, format: u32, content: &[u8]) -> Result<RecordId> {
+    pub fn add(&mut self, desk: &Desk, person: &Person, kind: Kind, format: u32, content: &[u8]) -> Result<RecordId> {
         self.write(desk, |site, db| {
-            let label = Label { id: RecordId::new_v4(), person, kind, format };
-            templates::insert(db, label, &site.seal(label, &rand::random(), content))?;
+            let label = Label { id: RecordId::new_v4(), person: person.id.as_str(), kind, format };
+            templates::insert(db, person, label, &site.seal(label, &rand::random(), content))?;
             Ok(label.id)
         })
     }
@@ -141,8 +145,8 @@ impl Vault {
             })?;
             let Some((person, kind, issue)) = found else { return Ok(false) };
             let label = Label { id, person: &person, kind, format };
-            ledger::add(db, [Mark::Issue(issue)])?;
-            templates::replace(db, label, &site.seal(label, &rand::random(), content))?;
+            tombstones::add(db, [Tombstone::Issue(issue)])?;
+            db.record(templates::current(db, id)?.renewed(format, site.seal(label, &rand::random(), content)))?;
             Ok(true)
         })
     }
@@ -158,18 +162,15 @@ impl Vault {
         cursor: &mut Cursor,
         mut apply: impl FnMut(Change),
     ) -> Result<bool> {
-        if cursor.0 == Some(desk.store().read(templates::position)?) {
+        if cursor.0 == Some(desk.store().read(|db| Ok(templates::position(db)))?) {
             return Ok(false);
         }
         cursor.0 = Some(self.read(desk, |site, db| {
-            let now = templates::position(db)?;
+            let now = templates::position(db);
             let rows = match cursor.0.filter(|last| last.leads_to(now)) {
                 Some(last) => {
-                    ledger::after(db, last.retired)?
-                        .iter()
-                        .filter_map(Mark::record)
-                        .for_each(|id| apply(Change::Gone(id)));
-                    Rows::After(last.template)
+                    templates::gone_since(db, last)?.into_iter().for_each(|id| apply(Change::Gone(id)));
+                    Rows::After(last)
                 }
                 None => {
                     apply(Change::Restart(&site.seeds));
@@ -183,7 +184,12 @@ impl Vault {
     }
 
     /// One person's records of a kind, oldest first.
-    pub fn of_person(&mut self, desk: &Desk, person: &str, kind: Kind) -> Result<Vec<Result<Template, Refused>>> {
+    pub fn of_person(
+        &mut self,
+        desk: &Desk,
+        person: &PersonId,
+        kind: Kind,
+    ) -> Result<Vec<Result<OpenRecord, Refused>>> {
         let mut records = Vec::new();
         self.read(desk, |site, _| open_each(desk, site, Rows::Of(person), Some(kind), |opened| records.push(opened)))?;
         Ok(records)
@@ -197,7 +203,7 @@ impl Vault {
     }
 
     /// Runs `work` once, on a view of the store that holds still and with the key that belongs to that view.
-    fn read<T>(&mut self, desk: &Desk, mut work: impl FnMut(&Site, &Connection) -> Result<T>) -> Result<T> {
+    fn read<T>(&mut self, desk: &Desk, mut work: impl FnMut(&Site, &Db) -> Result<T>) -> Result<T> {
         loop {
             match desk.store().read(|db| self.is_current(db)?.then(|| work(&self.site, db)).transpose())? {
                 Some(done) => return Ok(done),
@@ -206,7 +212,7 @@ impl Vault {
         }
     }
 
-    fn write<T>(&mut self, desk: &Desk, work: impl FnOnce(&Site, &Connection) -> Result<T>) -> Result<T> {
+    fn write<T>(&mut self, desk: &Desk, work: impl FnOnce(&Site, &Db) -> Result<T>) -> Result<T> {
         desk.store().write(|db| {
             if !self.is_current(db)? {
                 let before = std::mem::replace(self, Vault::open(desk)?);
@@ -217,8 +223,8 @@ impl Vault {
         })
     }
 
-    fn is_current(&self, db: &Connection) -> Result<bool> {
-        Ok(templates::site::read(db)?.is_some_and(|row| row.id == self.site.id && row.key_id == self.site.key_id))
+    fn is_current(&self, db: &Db) -> Result<bool> {
+        Ok(store::site::key(db)?.is_some_and(|row| row.id == self.site.id && row.key_id == self.site.key_id))
     }
 }
 
@@ -227,13 +233,13 @@ fn open_each(
     site: &Site,
     rows: Rows,
     kind: Option<Kind>,
-    mut visit: impl FnMut(Result<Template, Refused>),
+    mut visit: impl FnMut(Result<OpenRecord, Refused>),
 ) -> Result<()> {
     desk.store().read(|db| {
-        let retired = mirror::with_ledger_of(desk.home(), db)?;
+        let retired = mirror::with_those_of(desk.home(), db)?;
         templates::each(db, rows, |label, sealed| {
             if kind.is_none_or(|kind| kind == label.kind) {
-                visit(admit(site, &retired, label, sealed).map(|(_, content)| Template {
+                visit(admit(site, &retired, label, sealed).map(|(_, content)| OpenRecord {
                     id: label.id,
                     person: label.person.to_owned(),
                     format: label.format,
@@ -246,29 +252,49 @@ fn open_each(
 }
 
 /// The test that a row must pass before it is used.
-fn admit(site: &Site, retired: &Marks, label: Label, sealed: &[u8]) -> Result<(IssueId, Zeroizing<Vec<u8>>), Refused> {
-    let refused = |retired| Refused::of(label, retired);
-    if retired.contains(&Mark::Record(label.id)) {
-        return Err(refused(true));
+fn admit(
+    site: &Site,
+    retired: &Tombstones,
+    label: Label,
+    sealed: &[u8],
+) -> Result<(IssueId, Zeroizing<Vec<u8>>), Refused> {
+    let refused = |cause| Refused::of(label, cause);
+    // A later release may seal in another way too.
+    if label.format > newest_format(label.kind) && label.format != u32::MAX {
+        return Err(refused(Cause::Newer));
     }
-    let (issue, content) = site.open(label, sealed).ok_or_else(|| refused(false))?;
-    if retired.contains(&Mark::Issue(issue)) { Err(refused(true)) } else { Ok((issue, content)) }
+    if retired.contains(&Tombstone::Record(label.id)) {
+        return Err(refused(Cause::PutBack));
+    }
+    let (issue, content) = site.open(label, sealed).ok_or_else(|| refused(Cause::Altered))?;
+    if retired.contains(&Tombstone::Issue(issue)) { Err(refused(Cause::PutBack)) } else { Ok((issue, content)) }
+}
+
+fn newest_format(kind: Kind) -> u32 {
+    match kind {
+        Kind::Hand => crate::biometrics::palm::record::RECORD_FORMAT,
+        Kind::Finger => crate::biometrics::finger::FingerTemplate::FORMAT,
+    }
 }
 
 impl Refused {
-    fn of(label: Label, retired: bool) -> Refused {
-        Refused { id: label.id, person: label.person.to_owned(), kind: label.kind, retired }
+    fn of(label: Label, cause: Cause) -> Refused {
+        Refused { id: label.id, person: label.person.to_owned(), kind: label.kind, cause }
     }
 }
 
 impl fmt::Display for Refused {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (kind, person) = (self.kind.name(), &self.person);
-        let why = if self.retired {
-            "it was put back after being revoked or replaced"
-        } else {
-            "it was altered, moved from another person or sealed under an earlier key"
+        let Refused { kind, person, .. } = self;
+        let (why, advice) = match self.cause {
+            Cause::Newer => {
+                return write!(f, "a {kind} record of {person} is from a newer version of palmclock; upgrade this one");
+            }
+            Cause::PutBack => ("it was put back after being revoked or replaced", ""),
+            Cause::Altered => {
+                ("it was altered, moved from another person or sealed under an earlier key", "restore a backup, or ")
+            }
         };
-        write!(f, "a {kind} record of {person} is refused, as {why}; revoke {person} and enrol them again")
+        write!(f, "a {kind} record of {person} is refused, as {why}; {advice}revoke {person} and enrol them again")
     }
 }

@@ -1,27 +1,28 @@
 //! A site's first key, the recovery key, and the ways back when a key is lost.
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::Connection;
 use zeroize::Zeroizing;
 
-use super::backup::Shelf;
 use super::keyring::Keyring;
 use super::site::Site;
-use super::{KeyError, Unlocked, Vault, files, purge, rotation};
+use super::{KeyError, Unlocked, Vault, rotation};
 use crate::app::desk::Desk;
 use crate::app::home::Home;
+use crate::app::shelf::Shelf;
 use crate::crypto::keys::{Key, RecoveryKey};
-use crate::store::templates;
+use crate::files;
+use crate::store::templates::{self, Rows};
+use crate::store::{self, Db};
 
 /// Gives a store its first key. A key file that is already there is kept, as it may open backups.
-pub(super) fn found_site(desk: &Desk, db: &Connection) -> Result<Vault> {
+pub(super) fn found_site(desk: &Desk, db: &Db) -> Result<Vault> {
     ensure!(!templates::any(db)?, KeyError::Altered);
     let mut ring = Keyring::load(desk.home())?.map_or_else(|| Keyring::new(desk.home()), Ok)?;
     let recovery = ring.unsaved_recovery.get_or_insert_with(RecoveryKey::random).lock();
     let site = Site::found(&ring.current, recovery);
     ring.save()?;
-    templates::site::write(db, &site.row())?;
-    desk.log("create key", None, "")?;
+    store::site::set_key(db, &site.row())?;
+    db.log("create key", None, "")?;
     Ok(Vault { site, unlocked: ring.unlocked() })
 }
 
@@ -45,10 +46,10 @@ pub fn guard_with(desk: &Desk, lock: Unlocked) -> Result<()> {
 
 fn change_key_file(desk: &Desk, action: &str, detail: &str, change: impl FnOnce(&mut Keyring)) -> Result<()> {
     let _open = Vault::open(desk)?;
-    desk.store().write(|_| {
+    desk.store().write(|db| {
         let mut ring = Keyring::require(desk.home())?;
         change(&mut ring);
-        desk.log(action, None, detail)?;
+        db.log(action, None, detail)?;
         ring.save()
     })
 }
@@ -62,23 +63,24 @@ pub fn renew(desk: &Desk) -> Result<()> {
         ring.renew_recovery(&mut site);
         ring.begin_rotation(&site.key);
         ring.save()?;
-        templates::site::write(db, &site.row())?;
-        desk.log("replace recovery key", None, "")
+        store::site::set_key(db, &site.row())?;
+        db.log("replace recovery key", None, "")
     })?;
     rotation::finish(desk, &shelf).map(drop)
 }
 
 /// Makes a key file for the store from the recovery key.
 pub fn recover(desk: &Desk, recovery: &RecoveryKey) -> Result<()> {
-    let row = || desk.store().read(templates::site::read)?.context("this store has no key yet; restore a backup first");
+    let row = || desk.store().read(store::site::key)?.context("this store has no key yet; restore a backup first");
     row()?;
-    desk.store().write(|_| {
+    desk.store().write(|db| {
         let site = Site::recover(&row()?, recovery)?;
         let mut ring = key_file_or_new(desk.home())?;
         ring.adopt(&site.key);
-        desk.log("recover key", None, "")?;
+        db.log("recover key", None, "")?;
         ring.save()
-    })
+    })?;
+    renew_check_key(desk)
 }
 
 /// Destroys every template and starts a new key, for when no key is left. Counts the templates.
@@ -88,17 +90,22 @@ pub fn reset(desk: &Desk) -> Result<usize> {
         "the site key is not lost, so nothing was destroyed; `palmclock key rotate` changes it"
     );
     let destroyed = desk.store().write(|db| {
-        let destroyed = templates::destroy_all(db)?;
-        templates::site::delete(db)?;
+        let destroyed = templates::destroy(db, Rows::All, None)?;
         let mut ring = key_file_or_new(desk.home())?;
         ring.adopt(&Key::random());
         ring.unsaved_recovery = None;
         ring.save()?;
-        desk.log("reset key", None, &format!("templates: {destroyed}"))?;
+        db.log("reset key", None, &format!("templates: {destroyed}"))?;
         found_site(desk, db).map(|_| destroyed)
     })?;
-    purge(desk.home(), desk.store())?;
+    desk.purge()?;
+    renew_check_key(desk)?;
     Ok(destroyed)
+}
+
+/// The check key is mostly lost along with the site key.
+fn renew_check_key(desk: &Desk) -> Result<()> {
+    if desk.store().has_check_key() { Ok(()) } else { desk.vouch().map(drop) }
 }
 
 /// A key file that cannot be opened is set aside, never overwritten: its passphrase may yet be remembered.
@@ -109,7 +116,7 @@ pub(super) fn key_file_or_new(home: &Home) -> Result<Keyring> {
         Ok(None) => Keyring::new(home),
         Err(error) if error.downcast_ref().is_some_and(KeyError::is_loss) => {
             let aside = files::suffixed(&path, &format!(".unopened-{}", hex::encode(rand::random::<[u8; 4]>())));
-            files::replace(&aside, &files::read(&path)?.unwrap_or_default())?;
+            home.replace_among_keys(&aside, &files::read(&path)?.unwrap_or_default())?;
             Keyring::new(home)
         }
         Err(error) => Err(error),

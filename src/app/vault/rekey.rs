@@ -1,110 +1,95 @@
-//! Brings a backup that is being restored, and the store, under one key.
+//! Brings a store that has just been merged with a backup under one key.
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::Connection;
+use anyhow::Result;
 
 use super::keyring::Keyring;
 use super::site::Site;
-use super::{KeyError, admit, recovery, rotation};
+use super::{KeyError, recovery, rotation};
 use crate::app::home::Home;
+use crate::app::shelf::mirror;
 use crate::crypto::keys::RecoveryKey;
-use crate::store::templates::ledger::Marks;
-use crate::store::templates::site::SiteRow;
+use crate::store::site::{self, SiteRow};
 use crate::store::templates::{self, Rows};
+use crate::store::{Db, Merged, Tombstone};
 
-/// Afterwards the backup's rows can be copied into `db` as they are. Returns warnings for the operator.
-pub fn align(
-    home: &Home,
-    db: &Connection,
-    backup: &Connection,
-    retired: &Marks,
-    recovery: Option<&RecoveryKey>,
-) -> Result<Vec<String>> {
-    let Some(backup_row) = templates::site::read(backup)? else { return Ok(Vec::new()) };
-    let (own_row, foreign) = match templates::site::read(db)? {
-        Some(row) if row.id != backup_row.id => (None, true),
-        row => (row, false),
-    };
-    ensure!(
-        !foreign || !templates::any(db)?,
-        "this backup is of another site, and its templates cannot be mixed with those enrolled here; \
-         restore it into an empty --home, or revoke the people here first"
-    );
+/// Returns warnings for the operator. People and punches never wait for a key.
+pub fn align(home: &Home, db: &Db, merged: &Merged, recovery: Option<&RecoveryKey>) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
-    if foreign {
-        warnings.push("the backup's recovery key now applies, not the one that this machine showed".to_owned());
+    let Some(holding) = site::key(db)? else { return Ok(warnings) };
+    let mut row = holding.clone();
+    if let [Some(own), Some(other)] = &merged.keys
+        && own.id != other.id
+    {
+        // Two first keys. A new machine's, which seals nothing yet, gives way; one that replaced a lost key does not.
+        let gives_way = merged.ours.records.is_empty() && (merged.ours.is_empty() || templates::any(db)?);
+        row = if gives_way { other } else { own }.clone();
+        warnings.extend(
+            gives_way.then(|| "the backup's recovery key now applies, not the one that this machine showed".to_owned()),
+        );
     }
-    let is_altered =
-        |row: &SiteRow| Keyring::require(home).is_ok_and(|ring| matches!(ring.site(row), Err(KeyError::Altered)));
-    let own_row = own_row.filter(|row| !is_altered(row));
-    let row = own_row.as_ref().unwrap_or(&backup_row);
-    let ring = match recovery {
-        Some(recovery) => Ok(recovered_ring(home, row, &backup_row, recovery)?),
-        None => Keyring::require(home),
-    };
-    let (mut site, ring) = match ring.and_then(|ring| Ok((ring.site(row)?, ring))) {
-        Ok(opened) => opened,
-        // People and punches never wait for a key, and sealed rows are as good here as in the backup.
-        Err(error) if error.is::<KeyError>() && row.key_id == backup_row.key_id => {
-            templates::site::write(db, row)?;
+    let rows: Vec<&SiteRow> =
+        [&row].into_iter().chain(merged.keys.iter().flatten().filter(|other| other.id == row.id)).collect();
+    let ring = recovery.map_or_else(|| Keyring::require(home), |recovery| recovered_ring(home, &rows, recovery));
+    let opened = ring.and_then(|ring| {
+        Ok((rows.iter().find_map(|row| ring.site(row).ok()).map_or_else(|| ring.site(&row), Ok)?, ring))
+    });
+    let (mut site, ring) = match opened {
+        Err(error) if error.is::<KeyError>() => {
+            if row != holding {
+                site::set_key(db, &row)?;
+            }
             warnings.push(error.to_string());
             return Ok(warnings);
         }
-        Err(error) => return Err(error),
+        opened => opened?,
     };
-    let from = ring.site(&backup_row).ok().context("the key file does not open this backup; add --recovery-key")?;
-    if own_row.is_none() {
-        site.recovery = ring.renewed_recovery(&site.id).unwrap_or(site.recovery);
+
+    site.recovery = ring.renewed_recovery(&site.id).unwrap_or(site.recovery);
+    let site = site.under(&ring.current);
+    if !ring
+        .site(&holding)
+        .is_ok_and(|held| held.key_id == site.key_id && held.id == site.id && held.recovery == site.recovery)
+    {
+        site::set_key(db, &site.row())?;
     }
-    let to = site.under(&ring.current);
-    for (file, from) in [(db, &site), (backup, &from)] {
-        if from.key_id != to.key_id {
-            rotation::reseal(file, from, &to)?;
-        }
-    }
-    templates::site::write(db, &to.row())?;
-    warnings.extend(prefer_sound_rows(db, backup, &to, retired)?);
+    let former: Vec<Site> = ring.keys().map(|key| site.under(key)).collect();
+    let refused = rotation::reseal(db, &former, &site, true)?.refused;
+    warnings.extend(
+        refused.first().map(|first| format!("{first} ({} in all). `--recovery-key` may open them", refused.len())),
+    );
+    revive_reissued(home, db, &site)?;
     Ok(warnings)
 }
 
-/// The key file, made if need be, with the keys that the recovery key opens.
-fn recovered_ring(home: &Home, row: &SiteRow, backup_row: &SiteRow, recovery: &RecoveryKey) -> Result<Keyring> {
+/// The key file, made if need be, with the keys that the recovery key opens. The first row's must be one of them.
+fn recovered_ring(home: &Home, rows: &[&SiteRow], recovery: &RecoveryKey) -> Result<Keyring> {
     let mut ring = recovery::key_file_or_new(home)?;
-    if ring.site(row).is_err() {
-        ring.adopt(&Site::recover(row, recovery)?.key);
-    }
-    if ring.site(backup_row).is_err() {
-        ring.remember(&Site::recover(backup_row, recovery)?.key);
+    for (index, row) in rows.iter().enumerate() {
+        match (ring.site(row), Site::recover(row, recovery)) {
+            (Ok(_), _) => {}
+            (Err(_), site) if index == 0 => ring.adopt(&site?.key),
+            (Err(_), site) => ring.remember(&site?.key),
+        }
     }
     ring.save()?;
     Ok(ring)
 }
 
-/// Lets the backup's copy of a record take the place of one that is refused here.
-fn prefer_sound_rows(db: &Connection, backup: &Connection, site: &Site, retired: &Marks) -> Result<Vec<String>> {
-    let (mut refused, mut outdated) = (Vec::new(), Vec::new());
+/// A record whose newer content is lost works again with the backup's, and is reissued once more.
+fn revive_reissued(home: &Home, db: &Db, site: &Site) -> Result<()> {
+    let (retired, mut outdated) = (mirror::with_those_of(home, db)?, Vec::new());
     templates::each(db, Rows::All, |label, sealed| {
-        refused.extend(admit(site, retired, label, sealed).err());
+        let opened = site.open(label, sealed).filter(|(issue, _)| retired.contains(&Tombstone::Issue(*issue)));
+        outdated
+            .extend(opened.map(|(_, content)| (label.id, label.format, site.seal(label, &rand::random(), &content))));
         Ok(())
     })?;
-    let mut warnings = Vec::new();
-    for refused in refused {
-        if templates::exists(backup, refused.id)? {
-            templates::delete(db, refused.id)?;
+    for (id, format, sealed) in outdated {
+        let current = templates::current(db, id)?;
+        if current.is_trusted {
+            db.record(current.renewed(format, sealed))?;
+            db.record(templates::current(db, id)?.reissue())?;
         }
     }
-    templates::each(backup, Rows::All, |label, sealed| {
-        match (admit(site, retired, label, sealed), site.open(label, sealed)) {
-            (Ok(_), _) => {}
-            (Err(refused), None) => warnings.push(format!("in the backup, {refused}")),
-            // Reissued since. If the newer content is lost, the hand still works, and is reissued once more.
-            (Err(_), Some((_, content))) => outdated.push((label.id, site.seal(label, &rand::random(), &content))),
-        }
-        Ok(())
-    })?;
-    for (id, sealed) in outdated {
-        templates::reseal(backup, id, &sealed)?;
-        templates::request_reissue(backup, Rows::One(id))?;
-    }
-    Ok(warnings)
+    Ok(())
 }

@@ -6,15 +6,15 @@
 use std::fmt;
 
 use anyhow::Result;
-use rusqlite::Connection;
 
-use super::backup::Shelf;
 use super::keyring::Keyring;
 use super::site::Site;
-use super::{KeyError, Refused, Vault, purge};
+use super::{Cause, KeyError, Refused, Vault};
 use crate::app::desk::Desk;
+use crate::app::shelf::Shelf;
 use crate::attendance::counted;
 use crate::store::templates::{self, Rows};
+use crate::store::{self, Db};
 
 #[derive(Debug, Default)]
 pub struct Resealed {
@@ -38,7 +38,7 @@ impl fmt::Display for Resealed {
 /// Reseals every record, and the kiosk's own backups, under a new key. The recovery key stays the same.
 pub fn rotate(desk: &Desk) -> Result<Resealed> {
     let _unlocked = super::unlock(desk.home())?;
-    if desk.store().read(templates::site::read)?.is_none() {
+    if desk.store().read(store::site::key)?.is_none() {
         Vault::open(desk)?;
     }
     let shelf = Shelf::lock(desk.home())?;
@@ -50,18 +50,24 @@ pub fn rotate(desk: &Desk) -> Result<Resealed> {
     finish(desk, &shelf)
 }
 
+/// Finishes a rotation that a crash interrupted. A key that cannot be had is reported where it is needed, not here.
+pub(in crate::app) fn finish_rotation(desk: &Desk, shelf: &Shelf) -> Result<()> {
+    let is_rotating = Keyring::load(desk.home()).is_ok_and(|ring| ring.is_some_and(|ring| ring.rotating));
+    if is_rotating { finish(desk, shelf).map(drop) } else { Ok(()) }
+}
+
 /// Brings the store and the backups to the key file's current key.
 pub(super) fn finish(desk: &Desk, shelf: &Shelf) -> Result<Resealed> {
     let (ring, site, mut resealed) = desk.store().write(|db| {
         let (ring, before) = open(desk, db)?;
         let site = before.under(&ring.current);
-        let resealed = reseal(db, &before, &site)?;
-        desk.log("rotate key", None, &format!("records: {}", resealed.records))?;
+        let resealed = move_to(db, before, &site)?;
+        db.log("rotate key", None, &format!("records: {}", resealed.records))?;
         Ok((ring, site, resealed))
     })?;
-    resealed.backups = reseal_backups(shelf, &ring, &site)?;
+    resealed.backups = reseal_backups(desk, shelf, &ring, &site)?;
     shelf.remove_damaged()?;
-    purge::scrub(desk.store(), false)?;
+    desk.store().scrub()?;
     desk.store().write(|_| {
         let mut ring = Keyring::require(desk.home())?;
         ring.rotating = false;
@@ -71,38 +77,54 @@ pub(super) fn finish(desk: &Desk, shelf: &Shelf) -> Result<Resealed> {
 }
 
 /// Gives the kiosk's backups the key and the recovery key of `site`. Counts them.
-pub(super) fn reseal_backups(shelf: &Shelf, ring: &Keyring, site: &Site) -> Result<usize> {
+fn reseal_backups(desk: &Desk, shelf: &Shelf, ring: &Keyring, site: &Site) -> Result<usize> {
     let mut count = 0;
-    shelf.each(|backup| {
-        let row = backup.read(templates::site::read)?;
-        if let Some(before) = row.filter(|row| row.id == site.id).and_then(|row| ring.site(&row).ok()) {
-            backup.write(|db| reseal(db, &before, site))?;
-            purge::scrub(backup, false)?;
-            count += 1;
-        }
-        Ok(())
-    })?;
+    shelf.each(
+        desk.store(),
+        |_| Ok(true),
+        |backup| {
+            let row = backup.read(store::site::key)?;
+            if let Some(before) = row.filter(|row| row.id == site.id).and_then(|row| ring.site(&row).ok()) {
+                backup.write(|db| move_to(db, before, site))?;
+                backup.scrub()?;
+                count += 1;
+            }
+            Ok(())
+        },
+    )?;
     Ok(count)
 }
 
-/// Moves one database from one key to another. Contents keep their ids, so what was retired stays retired.
-pub(super) fn reseal(db: &Connection, from: &Site, to: &Site) -> Result<Resealed> {
-    let (mut seals, mut refused) = (Vec::new(), Vec::new());
+/// Moves one database from one key to another.
+fn move_to(db: &Db, from: Site, to: &Site) -> Result<Resealed> {
+    store::site::set_key(db, &to.row())?;
+    reseal(db, &[from], to, false)
+}
+
+/// Seals under `to` each record that one of `from` opens. Contents keep their issue, so what was retired stays retired.
+///
+/// An earlier key may have been stolen, so with `only_trusted` the check key must also vouch for the record.
+pub(super) fn reseal(db: &Db, from: &[Site], to: &Site, only_trusted: bool) -> Result<Resealed> {
+    let (mut drafts, mut resealed) = (Vec::new(), Resealed::default());
     templates::each(db, Rows::All, |label, sealed| {
-        match from.open(label, sealed) {
-            Some((issue, content)) => seals.push((label.id, to.seal(label, &issue, &content))),
-            None => refused.push(Refused::of(label, false)),
+        if to.open(label, sealed).is_none() {
+            let current = templates::current(db, label.id).ok().filter(|current| current.is_trusted || !only_trusted);
+            let Some((current, (issue, content))) = current.zip(from.iter().find_map(|site| site.open(label, sealed)))
+            else {
+                resealed.refused.push(Refused::of(label, Cause::Altered));
+                return Ok(());
+            };
+            drafts.push(current.resealed(to.seal(label, &issue, &content)));
         }
+        resealed.records += 1;
         Ok(())
     })?;
-    seals.iter().try_for_each(|(id, sealed)| templates::reseal(db, *id, sealed))?;
-    templates::site::write(db, &to.row())?;
-    Ok(Resealed { records: seals.len(), refused, backups: 0 })
+    db.record_all(drafts).map(|()| resealed)
 }
 
 /// The key file and the store's site, under whichever key it is.
-pub(super) fn open(desk: &Desk, db: &Connection) -> Result<(Keyring, Site)> {
+pub(super) fn open(desk: &Desk, db: &Db) -> Result<(Keyring, Site)> {
     let ring = Keyring::require(desk.home())?;
-    let site = ring.site(&templates::site::read(db)?.ok_or(KeyError::Altered)?)?;
+    let site = ring.site(&store::site::key(db)?.ok_or(KeyError::Altered)?)?;
     Ok((ring, site))
 }

@@ -5,9 +5,9 @@ use zeroize::Zeroizing;
 use super::{KeyError, Seeds};
 use crate::crypto::keys::{Key, KeyId, RecoveryKey, RecoveryLock};
 use crate::crypto::seal::Sealer;
+use crate::store::IssueId;
+use crate::store::site::SiteRow;
 use crate::store::templates::Label;
-use crate::store::templates::ledger::IssueId;
-use crate::store::templates::site::SiteRow;
 
 pub const SITE_ID_BYTES: usize = 16;
 const SECRETS_LABEL: &str = "site secrets 1";
@@ -82,5 +82,5 @@ impl Site {
 /// Only the last field is free text, so no two labels give the same bytes.
 fn binding(label: Label) -> Vec<u8> {
     let Label { id, person, kind, format } = label;
-    [id.as_bytes(), &format.to_le_bytes()[..], kind.name().as_bytes(), b"\0", person.as_bytes()].concat()
+    [id.as_bytes(), &format.to_le_bytes()[..], <&str>::from(kind).as_bytes(), b"\0", person.as_bytes()].concat()
 }

@@ -12,6 +12,7 @@ use crate::attendance::{Direction, Method, PersonId, Punch, Shift, ShiftRow, cal
 
 pub const SHIFTS: [&str; 12] =
     ["person", "name", "day", "in", "out", "minutes", "hours", "flags", "in_method", "out_method", "in_id", "out_id"];
+pub const TOTALS: [&str; 7] = ["person", "name", "day", "minutes", "hours", "shifts", "unpaired"];
 pub const FRAPPE: [&str; 5] = ["Employee", "Time", "Log Type", "Location / Device ID", "Skip Auto Attendance"];
 pub const ODOO: [&str; 3] = ["Employee", "Check In", "Check Out"];
 
@@ -19,7 +20,7 @@ pub fn shift(sheet: &mut Sheet, row: &ShiftRow, zone: &TimeZone) -> Result<()> {
     let ends = [row.shift.punch_in(), row.shift.punch_out()];
     let both = |cell: &dyn Fn(&Punch) -> Cell<'static>| ends.map(|punch| punch.map_or(Cell::Empty, cell));
     let [time_in, time_out] = both(&|punch| Cell::Time(zone.to_datetime(punch.at)));
-    let [method_in, method_out] = both(&|punch| Cell::Text(punch.method.as_str()));
+    let [method_in, method_out] = both(&|punch| Cell::Text(punch.method.into()));
     let [id_in, id_out] = both(&|punch| Cell::Id(punch.uid));
     sheet.row(&[
         Cell::Text(row.shift.first.person.as_str()),

@@ -1,25 +1,29 @@
 //! Shifts and totals as files for spreadsheets and payroll systems. Rows are written as they come, so memory does not
 //! grow with the period.
 
+mod earlier;
 mod layouts;
 mod sheet;
 
 use std::fmt;
 use std::fs::File;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
 use serde::Serialize;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{ShiftRow, Total};
+pub use earlier::is_export;
 use layouts::{Odoo, PunchList};
 use sheet::{Cell, Sheet};
 
 /// How many left-out shifts or shared names are spelled out.
 const MAX_NOTES: usize = 50;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray, clap::ValueEnum)]
+#[strum(serialize_all = "snake_case")]
 pub enum Format {
     /// A row a shift, for any spreadsheet
     Csv,
@@ -61,24 +65,23 @@ enum Layout {
 }
 
 impl Format {
-    pub const ALL: [Format; 5] = [Format::Csv, Format::Xlsx, Format::Frappe, Format::Odoo, Format::Zkteco];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Format::Csv => "csv",
-            Format::Xlsx => "xlsx",
-            Format::Frappe => "frappe",
-            Format::Odoo => "odoo",
-            Format::Zkteco => "zkteco",
-        }
-    }
-
     pub fn extension(self) -> &'static str {
         match self {
             Format::Csv | Format::Frappe | Format::Odoo => "csv",
             Format::Xlsx => "xlsx",
             Format::Zkteco => "dat",
         }
+    }
+
+    /// The format for a file: the one `asked` for, or else that of its name. A name that promises something else is
+    /// refused, as the program that it opens in would misread the file.
+    pub fn for_file(path: &Path, asked: Option<Format>) -> Result<Format> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let named = Format::VARIANTS.iter().copied().find(|format| format.extension() == extension);
+        let format = asked.or(named).unwrap_or(Format::Csv);
+        let fitting: &[&str] =
+            if format == Format::Xlsx { &["xlsx"] } else { &[format.extension(), "txt", "csv", "dat", format.into()] };
+        crate::files::require_extension(path, format.into(), fitting).map(|()| format)
     }
 }
 
@@ -118,8 +121,7 @@ impl<'a> ShiftWriter<'a> {
 
 pub fn write_totals(format: Format, file: &mut File, totals: &[Total]) -> Result<Exported> {
     ensure!(matches!(format, Format::Csv | Format::Xlsx), "totals are exported as csv or xlsx only");
-    let header = ["person", "name", "day", "minutes", "hours", "shifts", "unpaired"];
-    let (mut sheet, mut exported) = (Sheet::new(format, file, "Totals", &header)?, Exported::default());
+    let (mut sheet, mut exported) = (Sheet::new(format, file, "Totals", &layouts::TOTALS)?, Exported::default());
     for total in totals {
         exported.shifts += u64::from(total.shifts);
         exported.unpaired += u64::from(total.unpaired);

@@ -57,7 +57,7 @@ struct Table {
     titles: usize,
     columns: Option<Columns>,
     people: Vec<Listed>,
-    /// Each id in lower case, with its index in `people`.
+    /// Each id's key, with its index in `people`.
     seen: HashMap<String, usize>,
 }
 
@@ -86,7 +86,7 @@ impl Table {
         }
         ensure!(!is_rounded(id), "a spreadsheet has rounded the id to {id}; format the column as text and save again");
         let listed = Listed { row, id: id.parse()?, name: name.parse()? };
-        match self.seen.entry(listed.id.as_str().to_ascii_lowercase()) {
+        match self.seen.entry(listed.id.key()) {
             Entry::Occupied(index) => {
                 let first = &self.people[*index.get()];
                 ensure!(first.name == listed.name, "the id {id} is also in row {}, with another name", first.row);

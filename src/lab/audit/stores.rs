@@ -41,10 +41,10 @@ impl Site {
         let gallery = Gallery::new(vault.seeds().derive("audited geometry", &[]).expose());
         desk.store().write(|_| {
             for (number, enrolment) in enrolments.enumerate() {
-                let person = desk.add_person(&number.to_string().parse()?, "Audited hand")?.id;
+                let person = desk.add_person(&number.to_string().parse()?, "Audited hand")?;
                 for _ in 0..copies {
                     let record = gallery.protect(enrolment).to_bytes();
-                    vault.add(&desk, person.as_str(), Kind::Hand, RECORD_FORMAT, &record)?;
+                    vault.add(&desk, &person, Kind::Hand, RECORD_FORMAT, &record)?;
                 }
             }
             Ok(())
@@ -67,11 +67,16 @@ impl Site {
         Ok(rows)
     }
 
+    /// Each as the newest sealing of its record, which is the most that a thief could make of it.
     fn put_back(&self, rows: &[Copied]) -> Result<()> {
         self.desk.store().write(|db| {
             rows.iter().try_for_each(|Copied { id, person, sealed }| {
-                templates::delete(db, *id)?;
-                templates::insert(db, Label { id: *id, person, kind: Kind::Hand, format: RECORD_FORMAT }, sealed)
+                templates::insert(
+                    db,
+                    &self.desk.person(&person.parse()?)?,
+                    Label { id: *id, person, kind: Kind::Hand, format: RECORD_FORMAT },
+                    sealed,
+                )
             })
         })
     }

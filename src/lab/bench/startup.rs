@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{Crowd, Figure, percentile};
-use crate::app::desk::{Actor, Desk, PersonId};
+use crate::app::desk::{Actor, Desk};
 use crate::app::home::Home;
 use crate::app::model;
 use crate::app::recognizer::{HandFiles, Recognizer};
@@ -37,11 +37,12 @@ pub fn startup(crowd: &Crowd, hands: usize, program: &Path, model: Option<&Path>
     let pictures = [folder.path().join("enrol.jpg"), folder.path().join("probe.jpg")];
     let hand = DrawnHand::new(1_000_000);
     pictures.iter().zip(0..).try_for_each(|(path, pose)| hand::save(&hand.picture(pose), path))?;
-    let files = HandFiles { who: "visitor".parse::<PersonId>()?.into(), pictures: pictures[..1].to_vec() };
+    let files =
+        HandFiles { who: desk.add_person(&"visitor".parse()?, "Made Up")?.id.into(), pictures: pictures[..1].to_vec() };
     Recognizer::open(&desk)?.enrol_files(&desk, &model::reader(desk.home(), false)?, &files)?.outcome?;
     figures.push(process(program, &home, &pictures[1], "without")?);
     if let Some(model) = model {
-        crate::app::model::install(desk.home(), model)?;
+        crate::app::model::install(desk.home(), desk.actor(), model)?;
         figures.push(process(program, &home, &pictures[1], "with")?);
     }
     Ok(figures)
@@ -57,7 +58,7 @@ fn filled(crowd: &Crowd, hands: usize, home: &Path) -> Result<Desk> {
             let records: Vec<Vec<u8>> = (first..hands.min(first + 1024)).into_par_iter().map(record).collect();
             for (number, content) in (first..).zip(records) {
                 let person = desk.add_person(&format!("{:06}", number / 2).parse()?, "Made Up")?;
-                vault.add(&desk, person.id.as_str(), Kind::Hand, RECORD_FORMAT, &content)?;
+                vault.add(&desk, &person, Kind::Hand, RECORD_FORMAT, &content)?;
             }
         }
         Ok(())

@@ -34,7 +34,7 @@ pub struct Args {
     /// Check the search among 1,000 against decoding every view; this many probes meet every record, a second each
     #[arg(long, value_name = "PROBES")]
     pruning: Option<usize>,
-    /// Punches in the desk's store, with a person for every 500; five million take 1 GB of disk and a minute
+    /// Punches in the desk's store, with a person for every 500; five million take 2 GB of disk and a minute
     #[arg(long, default_value_t = Size::FULL.punches as u64, value_parser = clap::value_parser!(u64).range(1000..=50_000_000))]
     punches: u64,
 }

@@ -8,8 +8,9 @@ use std::time::Instant;
 use anyhow::Result;
 use jiff::{SignedDuration, ToSpan};
 use serde::Serialize;
+use strum::VariantArray;
 
-use crate::app::desk::{Actor, Desk, Format, Grouping, Method, Period};
+use crate::app::desk::{Actor, Desk, Format, Grouping, Method, Period, Target};
 use crate::app::home::Home;
 use workload::Workload;
 
@@ -28,7 +29,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// A year of a very large site. It takes about 1 GB of disk.
+    /// A year of a very large site. It takes about 2 GB of disk.
     pub const FULL: Size = Size { people: 10_000, punches: 5_000_000 };
 }
 
@@ -45,9 +46,9 @@ pub struct Row {
 }
 
 /// Builds a store in the empty `folder` and measures it. `progress` is told how many punches were just added.
-pub fn run(size: Size, folder: &Path, progress: impl FnMut(usize)) -> Result<Vec<Row>> {
+pub fn run(size: Size, folder: &Path, progress: impl FnMut(usize) + Send) -> Result<Vec<Row>> {
     let home = Home::at(folder);
-    let workload = Workload::build(&Desk::open(&home, Actor::Command)?, size, progress)?;
+    let workload = Workload::build(&home, size, progress)?;
     let desk = &Desk::open(&home, Actor::Screen)?;
     let (now, today, someone) = (workload.now, desk.day_of(workload.now), workload.people.first());
     let (week, month) = (Period::week_of(today - 1.week()), Period::days(today - 31.days(), today - 1.day()));
@@ -73,9 +74,11 @@ pub fn run(size: Size, folder: &Path, progress: impl FnMut(usize)) -> Result<Vec
     for (screen, mut query) in screens {
         measure(screen, SCREEN_RUNS, SCREEN_TARGET_MS, &mut query)?;
     }
-    for format in Format::ALL {
-        let mut export = || desk.export(format, month, None, &folder.join("export"), now).map(drop);
-        measure(&format!("a month as {}", format.as_str()), 1, EXPORT_TARGET_MS, &mut export)?;
+    for &format in Format::VARIANTS {
+        let mut export = || {
+            desk.export(Some(format), month, None, &Target { path: folder.join("export"), force: true }, now).map(drop)
+        };
+        measure(&format!("a month as {format}"), 1, EXPORT_TARGET_MS, &mut export)?;
     }
     let (mut queue, mut at) = (workload.people.iter().cycle(), now);
     measure("punch", PUNCH_RUNS, PUNCH_TARGET_MS, &mut || {

@@ -1,15 +1,17 @@
 //! A store in which everyone works every weekday, and now and then forgets to check out.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::civil::{Date, Weekday, date};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::Size;
-use crate::app::desk::Desk;
-use crate::attendance::{Direction, Method, PersonId, Punch, pair};
-use crate::store::{punches, shifts};
+use crate::app::desk::Actor;
+use crate::app::home::Home;
+use crate::app::settings::Settings;
+use crate::attendance::{Direction, Method, PersonId, Punch};
+use crate::store::{self, Draft, Event, Subject};
 
 const FIRST_DAY: Date = date(2025, 1, 6);
 /// The share of shifts with no out. Nobody mends them here, which is the worst case for the list that shows them.
@@ -24,47 +26,41 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub fn build(desk: &Desk, size: Size, mut progress: impl FnMut(usize)) -> Result<Workload> {
-        let add = |number| Ok(desk.add_person(&format!("{number:06}").parse()?, &format!("Person {number}"))?.id);
-        let people: Vec<_> = desk.store().write(|_| (0..size.people.max(1)).map(add).collect::<Result<_>>())?;
-        let (kiosk, mut rng) = (desk.store().kiosk_id()?, SmallRng::seed_from_u64(1));
-        // A day's punches touch every person's part of the index, which should not be read again each day.
-        desk.store().connection()?.execute_batch("PRAGMA cache_size = -65536; PRAGMA synchronous = OFF")?;
-        let (mut day, mut made) = (FIRST_DAY, 0);
-        loop {
-            let hour = |hour| desk.zone().to_timestamp(day.at(hour, 0, 0, 0));
+    /// Makes the store of `home`, with the facts that adding people and punching one by one would leave.
+    pub fn build(home: &Home, size: Size, mut progress: impl FnMut(usize) + Send) -> Result<Workload> {
+        let (settings, mut rng) = (Settings::load(&home.config_file())?, SmallRng::seed_from_u64(1));
+        let subject = |number| Ok(Subject { uid: uuid::Uuid::new_v4(), id: format!("{number:06}").parse()? });
+        let people: Vec<_> = (0..size.people.max(1)).map(subject).collect::<Result<_>>()?;
+        let roster = people.iter().zip(0..).flat_map(|(person, number)| {
+            let added = Event::Added { name: format!("Person {number}"), import: None };
+            [Draft::about(person.clone(), added), Draft::log("add person", Some(person.clone()), "")]
+        });
+        let (mut day, mut made, mut now) = (FIRST_DAY, 0, None);
+        let days = std::iter::from_fn(|| {
+            let hour = |hour| settings.time_zone.to_timestamp(day.at(hour, 0, 0, 0)).ok().filter(|_| now.is_none());
             let (morning, noon, evening) = (hour(7)?, hour(12)?, hour(16)?);
-            let last = made + people.len() >= size.punches;
+            let is_last = made + people.len() >= size.punches;
             let mut today = Vec::new();
             for person in &people {
-                let goes_home = !last && !rng.random_bool(FORGOTTEN);
+                let goes_home = !is_last && !rng.random_bool(FORGOTTEN);
                 for (start, way) in
                     [(morning, Direction::In)].into_iter().chain(goes_home.then_some((evening, Direction::Out)))
                 {
                     let at = start + SignedDuration::from_secs(rng.random_range(0..RUSH_SECONDS));
-                    today.push(Punch::new(kiosk, person.clone(), at, way, Method::Hand));
+                    today.push((
+                        person,
+                        Punch::new(person.id.clone(), at, way, Method::Hand, settings.longest_shift_hours),
+                    ));
                 }
             }
-            record(desk, &mut today)?;
-            made += today.len();
+            today.sort_by_key(|(_, punch)| punch.at);
+            (made, now) = (made + today.len(), is_last.then_some(noon));
             progress(today.len());
-            if last {
-                return Ok(Workload { people, now: noon });
-            }
             day += if day.weekday() == Weekday::Friday { 3.days() } else { 1.day() };
-        }
+            Some(today.into_iter().map(|(person, punch)| Draft::of_punch(person.clone(), punch, Some(0))))
+        });
+        store::fill(&home.store(), &Actor::Command.writer(), roster.chain(days.flatten()))?;
+        let now = now.context("the calendar ended before the punches did")?;
+        Ok(Workload { people: people.into_iter().map(|person| person.id).collect(), now })
     }
-}
-
-/// The rows that punching one by one would leave, in one transaction.
-fn record(desk: &Desk, today: &mut [Punch]) -> Result<()> {
-    desk.store().write(|db| {
-        today.sort_by_key(|punch| punch.at);
-        today.iter_mut().try_for_each(|punch| punches::insert(db, punch))?;
-        today.sort_by(|a, b| a.person.cmp(&b.person));
-        let own = today.chunk_by(|a, b| a.person == b.person);
-        let mut paired: Vec<_> = own.flat_map(|own| pair(own.to_vec(), desk.settings().longest_shift())).collect();
-        paired.sort_by_key(|shift| shift.first.number);
-        paired.iter().try_for_each(|shift| shifts::insert(db, shift))
-    })
 }

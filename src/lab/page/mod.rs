@@ -5,10 +5,12 @@ mod plot;
 use std::fmt::Display;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::files;
 pub(super) use plot::{Axis, Plot};
 
+const OPENING: &str = "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n";
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:72rem;\
     margin:2rem auto;padding:0 1rem}p{max-width:48rem}h2{margin-top:2.5rem}\
     .wide{overflow-x:auto}table{border-collapse:collapse;margin:1rem 0;font-size:14px;font-variant-numeric:tabular-nums}\
@@ -59,13 +61,19 @@ impl Page {
     fn html(&self) -> String {
         let Page { title, body } = self;
         format!(
-            "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
-             <meta name=viewport content=\"width=device-width\">\n\
+            "{OPENING}<meta name=viewport content=\"width=device-width\">\n\
              <title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{body}</html>\n"
         )
     }
 
+    /// Replaces an earlier report, and no other file.
     pub(super) fn save(&self, path: &Path) -> Result<()> {
+        let old = if path.is_file() { files::read(path)?.unwrap_or_default() } else { Vec::new() };
+        ensure!(
+            old.is_empty() || old.starts_with(OPENING.as_bytes()),
+            "{} exists, and is no report of palmclock's; give another name with --report",
+            path.display()
+        );
         std::fs::write(path, self.html()).with_context(|| format!("cannot write the report {}", path.display()))
     }
 }

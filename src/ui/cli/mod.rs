@@ -6,6 +6,7 @@ mod hands;
 mod kiosk;
 mod model;
 mod office;
+mod prompt;
 mod system;
 mod vault;
 
@@ -34,6 +35,7 @@ pub enum Command {
 
 /// With no command, runs the kiosk. `manual` describes every command, for completions and man pages.
 pub fn run(command: Option<Command>, manual: fn() -> clap::Command, context: &Context) -> Result<Answer> {
+    crate::app::vault::ask_for_passphrase_with(prompt::typed);
     match command {
         None => kiosk::start(context),
         Some(Command::Kiosk(command)) => kiosk::run(command, context),

@@ -147,6 +147,9 @@ impl CheckIn {
                 let flaw = view.sighting.flaw.map_or(String::new(), |flaw| format!(" {}", sentence(flaw.words())));
                 Message::new(Tone::Bad, "Not recognised", format!("Hand not recognised.{flaw}\n{again}"))
             }
+            (Finding::Contested, _) => {
+                use_pin("This hand is enrolled for two people, so nothing was recorded. Tell the office.")
+            }
             (Finding::Mixed, _) => {
                 Message::new(Tone::Bad, "One at a time", format!("Two people's hands were seen.\n{again}"))
             }
@@ -178,6 +181,9 @@ fn greeting(punched: &Punched, desk: &Desk) -> Message {
     let mut text = format!("{name}\n{}", punched.words(desk.zone()));
     if punched.minutes_today > 0 || punched.punch.direction == Direction::Out {
         text += &format!("\nToday: {} hours", hours(punched.minutes_today));
+    }
+    if punched.punch.doubt.is_some() {
+        text += "\nThe office has to approve it";
     }
     if let Some(since) = punched.missed_out {
         text += &desk.zone().to_datetime(since).strftime("\nNo check-out for %a %-d %b").to_string();

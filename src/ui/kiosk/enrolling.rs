@@ -33,7 +33,10 @@ impl Enrolling {
             (Key::Char('a'), Stage::Passed) if !self.second_hand => {
                 Step::Replace(Enrolling::page(self.person.clone(), true))
             }
-            (Key::Esc, Stage::Away | Stage::Testing) => {
+            (Key::Esc, Stage::Away { held: true } | Stage::Testing { held: true }) => {
+                Step::Done(format!("{} keeps the earlier record of this hand", self.person.name))
+            }
+            (Key::Esc, Stage::Away { .. } | Stage::Testing { .. }) => {
                 Step::Done(format!("{} is enrolled, without the test", self.person.name))
             }
             (Key::Esc, _) => Step::Back,
@@ -46,7 +49,9 @@ impl Enrolling {
             Stage::Passed if self.second_hand => vec![("Enter", "Finish")],
             Stage::Passed => vec![("Enter", "Finish"), ("a", "Add the other hand")],
             Stage::Refused(_) => vec![("Enter", "Try again"), ("Esc", "Back")],
-            Stage::Away | Stage::Testing => vec![("Esc", "Skip the test")],
+            Stage::Away { held } | Stage::Testing { held } => {
+                vec![("Esc", if held { "Keep the earlier record" } else { "Skip the test" })]
+            }
             Stage::Taking(_) => vec![("Esc", "Cancel")],
         }
     }
@@ -59,8 +64,8 @@ impl Enrolling {
             (Stage::Passed, _) => Message::new(Tone::Good, "Enrolled", "Enrolled, and recognised in the test."),
             (Stage::Refused(why), _) => Message::new(Tone::Bad, "Not enrolled", sentence(why)),
             (_, Some(fault)) => Message::of_fault(fault),
-            (Stage::Away, _) => Message::new(Tone::Ask, "Take hand away", "Now take your hand away."),
-            (Stage::Testing, _) => match or_no_hand(view.sighting.hint) {
+            (Stage::Away { .. }, _) => Message::new(Tone::Ask, "Take hand away", "Now take your hand away."),
+            (Stage::Testing { .. }, _) => match or_no_hand(view.sighting.hint) {
                 Some(Hint::NoHand) => Message::new(Tone::Ask, "Show it again", "Show the same hand again, as a test."),
                 Some(hint) => Message::of_hint(hint),
                 None => Message::new(Tone::Ask, "Hold still", "Testing."),

@@ -7,7 +7,6 @@ mod check_in;
 mod enrolling;
 mod job;
 mod key;
-mod lock;
 mod menu;
 mod message;
 pub(super) mod page;
@@ -20,7 +19,6 @@ mod watch;
 
 pub(super) use job::{Busy, Finished, Job};
 pub(super) use key::Key;
-pub use lock::Lock;
 pub(super) use message::{Message, Tone};
 pub(super) use watch::{FRAME_INTERVAL, Preview, Stage, Task, View, Watcher};
 
@@ -119,7 +117,7 @@ pub(super) struct Kiosk {
 
 impl Kiosk {
     pub fn new(desk: Desk, mode: Mode, now: Now) -> Result<Kiosk> {
-        let first_run = mode == Mode::Live && setup::is_due(&desk)?;
+        let first_run = mode == Mode::Live && desk.awaits_set_up()?;
         let mut kiosk = Kiosk {
             office: Office { desk, now: now.clock },
             mode,
@@ -153,6 +151,7 @@ impl Kiosk {
             self.take(Ok(Step::CheckIn));
         }
         self.check_in.pass_time(now.uptime, self.page().is_some());
+        self.watch_store();
         match event {
             Event::Tick => {}
             Event::Key(key) => {
@@ -242,9 +241,9 @@ impl Kiosk {
         self.last_used = self.uptime;
         self.flash = None;
         if !self.office.settings().require_pin {
-            return self.take(Ok(Step::Punch(person, Method::Hand)));
+            return self.take(Ok(Step::Punch(person, Method::Hand, None)));
         }
-        match staff::pin_after_hand(&self.office, person.clone()) {
+        match staff::pin_after(&self.office, &person, Method::Hand) {
             Ok(form) => {
                 self.check_in.await_pin(person, self.uptime);
                 self.take(Step::open(form));

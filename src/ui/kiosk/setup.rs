@@ -1,7 +1,5 @@
 //! First run: the operator's PIN, the recovery key, the camera and the hand model.
 
-use anyhow::{Result, ensure};
-
 use super::job::Job;
 use super::page::{Form, Page, Step};
 use super::{Mode, Office, menu};
@@ -14,19 +12,11 @@ pub(super) const PIN_BY_COMMAND: &str = "This store already holds people, so its
 pub(super) const ABOUT_THE_MODEL: &str = "Google's hand model (8 MB, Apache-2.0) finds a hand in front of any background. \
     Without it, hands need a plain one. It runs on this machine, and no picture is sent anywhere.";
 
-/// With people in the store, there is something to guard before there is a PIN, and the screen may not set one.
-pub(super) fn is_due(desk: &Desk) -> Result<bool> {
-    Ok(!desk.has_operator_pin()? && !desk.has_people()?)
-}
-
 pub(super) fn first_page(mode: Mode) -> Form {
     let text = "Choose the operator PIN. It guards the menu in which you enrol people and correct and export hours, \
                 and it is needed to quit.";
     let form = menu::new_pin_form("Welcome to palmclock", text, move |office, pin| {
-        office.store().write(|_| {
-            ensure!(is_due(office)?, "this store has been set up in the meantime; press Esc");
-            office.set_operator_pin(pin)
-        })?;
+        office.set_up(pin)?;
         match mode {
             Mode::Live => Step::run("Looking for cameras", |office, _| Ok(Step::SetUp(later_pages(office)))),
             Mode::Demo | Mode::Script => Ok(Step::Unlock),
@@ -67,8 +57,7 @@ pub(super) fn wants_model(desk: &Desk) -> bool {
 pub(super) fn download_model() -> Job {
     Job::new("Downloading the hand model", |office, progress| {
         let report = |done, total: Option<u64>| progress.set(done, total.unwrap_or(model::DOWNLOAD_BYTES));
-        model::download(office.home(), &Source::from_env(), report)?;
-        office.log("install model", None, "")?;
+        model::download(office.home(), office.actor(), &Source::from_env(), report)?;
         Step::done("the hand model is installed")
     })
 }

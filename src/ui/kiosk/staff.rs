@@ -1,10 +1,10 @@
 //! The pages that need no operator: help, and punching with a PIN or a finger.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 
 use super::Office;
 use super::page::{Form, Step};
-use crate::app::desk::{Attempt, Method, PersonId};
+use crate::app::desk::{Attempt, Method, PersonId, Verified};
 use crate::app::fingers::{self, Verdict};
 
 pub(super) fn help(office: &Office) -> Form {
@@ -27,17 +27,23 @@ pub(super) fn pin() -> Form {
     let (id, pin) = (form.field("Your id", ""), form.secret("Your PIN"));
     form.then(move |office, form| {
         let id: PersonId = form.value(id).parse()?;
-        require(office.check_pin(&id, form.value(pin), office.now)?, "wrong id or PIN")?;
-        Ok(Step::Punch(id, Method::Pin))
+        let verified = check_pin(office, &id, form.value(pin), "wrong id or PIN")?;
+        Ok(Step::Punch(id, Method::Pin, Some(verified)))
     })
 }
 
 pub(super) fn finger() -> Form {
     let mut form = Form::new("Use your finger", "");
     let id = form.field("Your id", "");
-    form.then(move |_, form| {
+    form.then(move |office, form| {
         let id: PersonId = form.value(id).parse()?;
-        read_finger(id.clone(), "wrong id or finger", Step::Punch(id, Method::Finger))
+        // Someone with no PIN punches with the finger alone, and an operator has to approve that.
+        let asks_pin = office.settings().require_pin && office.find_person(&id)?.is_some_and(|person| person.has_pin);
+        let step = match asks_pin {
+            true => Step::Replace(pin_after(office, &id, Method::Finger)?.into()),
+            false => Step::Punch(id.clone(), Method::Finger, None),
+        };
+        read_finger(id, "wrong id or finger", step)
     })
 }
 
@@ -55,28 +61,35 @@ pub(super) fn read_finger(id: PersonId, if_wrong: &'static str, step: Step) -> R
     })
 }
 
-/// What follows a recognised hand where the site asks for the PIN as well.
-pub(super) fn pin_after_hand(office: &Office, id: PersonId) -> Result<Form> {
-    let person = office.person(&id)?;
+/// What follows a recognised hand or finger where the site asks for the PIN as well.
+pub(super) fn pin_after(office: &Office, id: &PersonId, method: Method) -> Result<Form> {
+    let person = office.person(id)?;
     ensure!(person.has_pin, "this desk needs a PIN as well as a hand, and you have none yet");
     let form = Form::new(&person.name, "Now type your PIN.");
-    Ok(ask_pin(form, person.id, move || Step::Punch(id.clone(), Method::Hand)))
+    Ok(ask_pin(form, person.id, move |verified| Step::Punch(verified.person().clone(), method, Some(verified))))
 }
 
 /// Ends a form with this person's PIN, which leads to `step`.
-pub(super) fn ask_pin(mut form: Form, id: PersonId, step: impl Fn() -> Step + Send + 'static) -> Form {
+pub(super) fn ask_pin(mut form: Form, id: PersonId, step: impl Fn(Verified) -> Step + Send + 'static) -> Form {
     let pin = form.secret("Your PIN");
     form.then(move |office, form| {
         // The id is filled in, so Enter alone would otherwise use up a colleague's tries.
         let pin = form.given(pin).context("type your PIN first")?;
-        require(office.check_pin(&id, pin, office.now)?, "wrong PIN").map(|()| step())
+        check_pin(office, &id, pin, "wrong PIN").map(&step)
     })
 }
 
+fn check_pin(office: &Office, id: &PersonId, pin: &str, if_wrong: &'static str) -> Result<Verified> {
+    office.check_pin(id, pin, office.now)?.map_err(|attempt| refusal(attempt, if_wrong))
+}
+
 pub(super) fn require(attempt: Attempt, if_wrong: &'static str) -> Result<()> {
+    if attempt == Attempt::Accepted { Ok(()) } else { Err(refusal(attempt, if_wrong)) }
+}
+
+fn refusal(attempt: Attempt, if_wrong: &'static str) -> Error {
     match attempt {
-        Attempt::Accepted => Ok(()),
-        Attempt::Wrong => bail!(if_wrong),
-        Attempt::Wait(seconds) => bail!("too many wrong tries; wait {seconds} seconds"),
+        Attempt::Wait(seconds) => anyhow!("too many wrong tries; wait {seconds} seconds"),
+        _ => anyhow!(if_wrong),
     }
 }

@@ -40,18 +40,21 @@ impl Kiosk {
                 self.pages.push(Page::Busy(job.busy.clone()));
                 self.jobs.push(job);
             }
-            Step::Punch(person, method) => {
+            Step::Punch(person, method, verified) => {
                 self.pages.clear();
                 ensure!(
                     method != Method::Pin || !self.must_show_hand(&person)?,
                     "not recorded: this desk needs your hand first, then your PIN"
                 );
-                let punched = self.office.punch(&person, method, self.office.now);
+                let punched = match &verified {
+                    Some(verified) => self.office.punch_with_pin(verified, method, self.office.now),
+                    None => self.office.punch(&person, method, self.office.now),
+                };
                 self.greet(person, punched, NOTHING_RECORDED);
             }
             Step::Turn(punch) => {
                 self.pages.clear();
-                let turned = self.office.reverse_punch(punch.number, self.office.now);
+                let turned = self.office.reverse_punch(&punch, self.office.now);
                 self.greet(punch.person, turned, "The punch was not turned round.");
             }
             Step::CheckIn => self.pages.clear(),
@@ -118,7 +121,7 @@ impl Kiosk {
         if matches!(self.page(), Some(Page::Busy(shown)) if shown.is(&busy)) {
             self.pages.pop();
             self.take(step);
-        } else if let Some(step) = self.upkeep.unless_chore(&busy, step) {
+        } else if let Some(step) = self.upkeep.unless_chore(&busy, step, self.uptime) {
             self.late = Some(step);
             if self.unlocked {
                 let told = self.tell_late();

@@ -30,7 +30,7 @@ impl Turning {
         let mut form = Form::new("Wrong way", "");
         if person.has_pin {
             let punch = punch.clone();
-            form = staff::ask_pin(form, person.id, move || Step::Turn(punch.clone()));
+            form = staff::ask_pin(form, person.id, move |_| Step::Turn(punch.clone()));
         }
         Ok(Turning { form, punch, request, by_hand, by_finger })
     }

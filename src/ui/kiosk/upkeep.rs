@@ -3,17 +3,23 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::civil::Date;
 
 use super::job::{Busy, Job};
 use super::message::sentence;
 use super::page::Step;
 use super::{Kiosk, Mode, Tone, setup};
 use crate::app::model;
-use crate::app::vault::backup;
+use crate::app::upkeep;
+use crate::attendance::counted;
 use crate::devices::camera::Fault;
 
 /// How soon a change made from the command line shows on the screen.
 const LOOK_EVERY: Duration = Duration::from_secs(5);
+/// After a failure, so that the note about it goes soon after it is put right.
+const CHORES_RETRY: Duration = Duration::from_secs(5 * 60);
+/// Long enough for the office to see it on the next working day.
+const NEWS_STAYS: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 const CHORES_EVERY: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Default)]
@@ -29,6 +35,12 @@ pub(super) struct Upkeep {
     next_chores: Duration,
     chores: Option<Busy>,
     chores_failed: Option<String>,
+    /// The day on which the store was last found whole, and that of the check under way.
+    checked: [Option<Date>; 2],
+    owes_purge: bool,
+    waiting_punches: usize,
+    /// What befell the store, and until when to say so.
+    news: Option<(String, Duration)>,
     download: Option<Busy>,
 }
 
@@ -38,11 +50,15 @@ impl Upkeep {
     }
 
     /// Keeps the result if it is that of the chores, and otherwise hands it back.
-    pub fn unless_chore(&mut self, busy: &Busy, step: Result<Step>) -> Option<Result<Step>> {
+    pub fn unless_chore(&mut self, busy: &Busy, step: Result<Step>, now: Duration) -> Option<Result<Step>> {
         self.download.take_if(|download| download.is(busy));
         self.look_again();
         if self.chores.take_if(|chores| chores.is(busy)).is_none() {
             return Some(step);
+        }
+        match step.is_ok() {
+            true => self.checked[0] = self.checked[1],
+            false => self.next_chores = now + CHORES_RETRY,
         }
         self.chores_failed = step.err().map(|error| format!("{error:#}"));
         None
@@ -55,18 +71,32 @@ impl Kiosk {
             self.upkeep.next_look = self.uptime + LOOK_EVERY;
             self.upkeep.reading = self.look().err().map(|error| format!("{error:#}"));
         }
-        if self.mode != Mode::Live || self.page().is_some() || self.upkeep.first_run {
+        if self.page().is_some() || self.upkeep.first_run || self.upkeep.chores.is_some() {
             return;
         }
-        if self.uptime >= self.upkeep.next_chores && self.upkeep.chores.is_none() {
-            let chores = Job::new("Retention and the daily backup", |office, _| {
-                // Retention goes first, so that today's backup does not hold what is due to be destroyed.
-                let retention = office.run_retention();
-                backup::daily(office, office.now)?;
-                retention.map(|_| Step::Stay)
-            });
-            (self.upkeep.chores, self.upkeep.next_chores) = (Some(chores.busy.clone()), self.uptime + CHORES_EVERY);
-            self.jobs.push(chores);
+        let chores = if self.mode == Mode::Live && self.uptime >= self.upkeep.next_chores {
+            let today = Some(self.office.day_of(self.office.now));
+            let checks = self.upkeep.checked[0] != today;
+            (self.upkeep.checked[1], self.upkeep.next_chores) = (today, self.uptime + CHORES_EVERY);
+            Job::new("Retention, the daily check and the daily backup", move |office, _| {
+                let done = upkeep::hourly(office, office.now);
+                if checks { upkeep::check_store(office) } else { Ok(()) }.and(done).map(|_| Step::Stay)
+            })
+        } else if self.upkeep.chores_failed.is_none() && std::mem::take(&mut self.upkeep.owes_purge) {
+            Job::new("Clearing what was destroyed", |office, _| office.purge().map(|()| Step::Stay))
+        } else {
+            return;
+        };
+        self.upkeep.chores = Some(chores.busy.clone());
+        self.jobs.push(chores);
+    }
+
+    /// Comes before every event, so that no punch goes into a file that is no longer the store.
+    pub(super) fn watch_store(&mut self) {
+        let news = upkeep::watch_store(&self.office).unwrap_or_else(|error| Some(format!("{error:#}")));
+        if let Some(news) = news {
+            self.upkeep.news = Some((news, self.uptime + NEWS_STAYS));
+            self.upkeep.look_again();
         }
     }
 
@@ -85,7 +115,9 @@ impl Kiosk {
         let settings = self.office.desk.reload_settings();
         self.upkeep.lacks_model = self.office.settings().download_model && !model::is_installed(self.office.home());
         self.upkeep.lacks_pin = !self.office.has_operator_pin()?;
-        self.upkeep.first_run = setup::is_due(&self.office)?;
+        self.upkeep.first_run = self.office.awaits_set_up()?;
+        (self.upkeep.owes_purge, self.upkeep.waiting_punches) =
+            (self.office.owes_purge(), self.office.waiting_punches()?);
         self.upkeep.people_in = self.office.who_is_in(self.office.now)?.len();
         settings
     }
@@ -102,8 +134,16 @@ impl Kiosk {
             notes.extend(self.offers_demo().then(|| (Tone::Ask, "No camera found. F5 shows a demo instead.".into())));
             return notes;
         }
-        let troubles = upkeep.watching.iter().chain(&upkeep.reading).chain(&upkeep.chores_failed);
+        let news = upkeep.news.iter().filter(|(_, until)| self.uptime < *until).map(|(news, _)| news);
+        let troubles = news.chain(&upkeep.watching).chain(&upkeep.reading).chain(&upkeep.chores_failed);
         notes.extend(troubles.map(|trouble| (Tone::Bad, sentence(trouble))));
+        if upkeep.waiting_punches > 0 {
+            let punches = counted(upkeep.waiting_punches as u64, "punch is", "punches are");
+            notes.push((
+                Tone::Ask,
+                format!("The database takes no writes just now. {punches} kept safely until it does."),
+            ));
+        }
         notes.extend(self.advice().map(|advice| (Tone::Plain, advice)));
         notes
     }

@@ -82,7 +82,7 @@ impl Console {
         // Never joined: a camera's driver can hang.
         let watcher =
             thread::spawn(move || watch(Watcher::new(watchers_desk), simulation, first, &received, &events, start));
-        loop {
+        let mut run = || loop {
             observe(&kiosk, start.elapsed());
             if self.screen.draw(&kiosk).is_err() {
                 return Ok(Stop::TerminalClosed);
@@ -104,7 +104,10 @@ impl Console {
                 orders = orders_of(&kiosk);
                 order.send(orders.clone())?;
             }
-        }
+        };
+        let stop = run();
+        // Other threads still have the store open, so closing it would leave the last punches in the WAL alone.
+        stop.and_then(|stop| kiosk.desk().settle().map(|()| stop))
     }
 
     fn start_jobs(&self, kiosk: &mut Kiosk) {

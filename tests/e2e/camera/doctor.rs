@@ -3,6 +3,7 @@
 use palmclock::app::desk::{Actor, Desk};
 use palmclock::app::home::Home;
 use palmclock::app::vault::{Kind, Vault};
+use palmclock::store::Writer;
 
 use crate::support::{Output, Site};
 
@@ -11,7 +12,10 @@ fn used_site() -> Site {
     let site = Site::new();
     site.run(["people", "add", "007", "--name", "Ada"]).exits(0);
     let desk = Desk::open(&Home::at(&site.home()), Actor::Command).unwrap();
-    Vault::open(&desk).unwrap().add(&desk, "007", Kind::Hand, 1, b"record").unwrap();
+    Vault::open(&desk)
+        .unwrap()
+        .add(&desk, &desk.person(&"007".parse().unwrap()).unwrap(), Kind::Hand, 1, b"record")
+        .unwrap();
     site
 }
 
@@ -48,7 +52,7 @@ fn the_key_is_checked_against_every_record() {
     finds(&site, "key", "warn", "palmclock key recovery").exits(0);
     site.run(["key", "recovery", "--saved"]).exits(0);
     finds(&site, "key", "ok", "opens every record").exits(0);
-    sql(&site, "UPDATE templates SET sealed = zeroblob(length(sealed))");
+    sql(&site, "UPDATE secrets SET bytes = zeroblob(length(bytes)) WHERE fact IN (SELECT fact FROM templates)");
     finds(&site, "key", "fail", "007").exits(1);
     std::fs::remove_dir_all(site.home().join("keys")).unwrap();
     finds(&site, "key", "fail", "key recover").exits(1);
@@ -81,10 +85,9 @@ fn a_bad_setting_or_model_does_not_stop_the_other_checks() {
 #[test]
 fn a_clock_that_has_gone_back_is_found() {
     let site = used_site();
-    sql(
-        &site,
-        "INSERT INTO audit (uid, at, actor, action, detail) VALUES (randomblob(16), unixepoch() + 86400, 'command', 'backup', '')",
-    );
+    let ahead = Writer { ahead: jiff::SignedDuration::from_hours(24), ..Actor::Command.writer() };
+    let tomorrow = Desk::open_as(&Home::at(&site.home()), Actor::Command, ahead).unwrap();
+    tomorrow.add_person(&"8".parse().unwrap(), "Ben").unwrap();
     finds(&site, "clock", "fail", "already in use").exits(1);
 }
 

@@ -8,7 +8,7 @@ use super::{Form, list, picture, print, record};
 use crate::support::Site;
 
 fn enrol(site: &Site, id: &str, file: &str) {
-    assert_eq!(site.json(["finger", "enroll", id, "--consent", file])[0]["outcome"], "enrolled");
+    assert_eq!(site.json(["finger", "enroll", id, "--name", id, "--consent", file])[0]["outcome"], "enrolled");
 }
 
 #[track_caller]
@@ -87,11 +87,16 @@ fn a_refused_or_failed_enrolment_stores_nothing() {
     site.write("cut.iso", &record(Form::Iso, 197, &[print(1, 0)])[..99]);
     site.write("many.iso", record(Form::Iso, 197, &vec![print(1, 0); 33]));
     site.run(["finger", "enroll", "ada", &good]).exits(2).says("--consent");
-    site.run(["finger", "enroll", "ada", "--consent", "smudge.xyt"]).exits(1).says("too little");
-    site.run(["finger", "enroll", "ada", "--consent", "many.iso"]).exits(1).says("32 impressions");
-    site.run(["finger", "enroll", "ada", "--consent", &good, "cut.iso"]).exits(2).says("cut.iso").says("cut off");
+    site.run(["finger", "enroll", "ada", "--name", "ada", "--consent", "smudge.xyt"]).exits(1).says("too little");
+    site.run(["finger", "enroll", "ada", "--name", "ada", "--consent", "many.iso"]).exits(1).says("32 impressions");
+    site.run(["finger", "enroll", "ada", "--name", "ada", "--consent", &good, "cut.iso"])
+        .exits(2)
+        .says("cut.iso")
+        .says("cut off");
     assert!(site.json(["people", "list"]).is_empty());
-    site.run(["finger", "enroll", "ada", "--consent", &good, &list(&site, 2, 0)]).exits(0).says("matched no other");
+    site.run(["finger", "enroll", "ada", "--name", "ada", "--consent", &good, &list(&site, 2, 0)])
+        .exits(0)
+        .says("matched no other");
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn a_crop_with_no_palm_in_it_is_refused() {
     Picture::from_fn(128, 128, |_, _| [draws.below(256) as u8; 3].into()).save(site.path("static.png")).unwrap();
     image::imageops::blur(&DrawnHand::new(2).crop(0), 9.0).save(site.path("smear.png")).unwrap();
     for name in ["blank.png", "static.png", "smear.png"] {
-        site.run(["enroll", "1", "--consent", "--crop", name]).exits(1);
+        site.run(["enroll", "1", "--name", "One", "--consent", "--crop", name]).exits(1);
     }
 }
 
@@ -87,4 +87,16 @@ fn a_folder_enrols_everyone_it_can_and_names_the_rest() {
         .says("Enrolled 4 of 5 hands")
         .says("004: not enrolled");
     assert_eq!(hands_of_everyone(&site), json!([1, 2, 1]));
+}
+
+#[test]
+fn a_slip_in_the_id_makes_no_new_person() {
+    let (site, command) = (Site::new(), ["enroll", "11", "--consent"]);
+    site.json(["people", "add", "1", "--name", "One"]);
+    let picture = &pictures(&site, 2, 0..1)[0];
+    site.run(command.into_iter().chain([&**picture])).exits(2).says("a new person needs --name");
+    palmclock::synthetic::finger::DrawnFinger::new(1).picture(0).save(site.path("print.bmp")).unwrap();
+    site.run(["finger"].into_iter().chain(command).chain(["print.bmp"])).exits(2).says("a new person needs --name");
+    site.json(["enroll", "1", "--consent", picture]);
+    assert_eq!(hands_of_everyone(&site), json!([1]));
 }

@@ -72,7 +72,7 @@ fn palm_crops_are_known_at_another_size() {
     for seed in [2, 4] {
         let hand = DrawnHand::new(seed);
         hand.crop(0).save(site.path("enrol.png")).unwrap();
-        site.run(["enroll", &seed.to_string(), "--consent", "--crop", "enrol.png"]).exits(0);
+        site.run(["enroll", &seed.to_string(), "--name", "Drawn", "--consent", "--crop", "enrol.png"]).exits(0);
         let larger = image::imageops::resize(&hand.crop(1), 300, 300, image::imageops::FilterType::CatmullRom);
         larger.save(site.path(format!("{seed}.png"))).unwrap();
     }

@@ -22,7 +22,7 @@ fn pictures(site: &Site, seed: u64, poses: std::ops::Range<u64>) -> Vec<String> 
 }
 
 fn enroll(site: &Site, id: &str, pictures: &[String]) -> Output {
-    Output::of(site.command().args(["enroll", id, "--consent"]).args(pictures))
+    Output::of(site.command().args(["enroll", id, "--name", "Drawn", "--consent"]).args(pictures))
 }
 
 fn identify(site: &Site, pictures: &[String]) -> Output {

@@ -152,7 +152,22 @@ fn where_both_are_asked_a_pin_alone_is_only_for_those_who_cannot_show_a_hand() {
     let (ada, ben) = (format!("key F2\n{}", fill(["007", "1111"])), format!("key F2\n{}", fill(["8", "2222"])));
     play(&site, &format!("{ada}\nexpect \"your hand first\"\nwait 30s\nabsent first\n{ben}\nexpect \"1 person in\""));
     std::fs::remove_dir_all(site.home().join("keys")).unwrap();
-    play(&site, &format!("{ada}\nexpect \"2 people in\""));
+    play(&site, &format!("{ada}\nexpect \"2 people in\"\nexpect \"has to approve\""));
+    let flagged = site.json(["report", "--attention"]);
+    assert!(flagged.len() == 2 && flagged.iter().all(|shift| shift["flags"][1] == "one_factor"));
+}
+
+#[cfg(unix)]
+#[test]
+fn where_both_are_asked_a_finger_needs_the_pin_too() {
+    let site = office_with("require_pin = true\n[finger]\ncapture_command = ['cp', 'print.bmp', '{file}']");
+    DrawnFinger::new(1).picture(0).save(site.path("print.bmp")).unwrap();
+    site.json(["finger", "enroll", "007", "--consent", "print.bmp"]);
+    let asked = format!("{MONDAY}\nkey F4\n{}\nexpect \"Now type your PIN\"", fill(["007"]));
+    play(&site, &format!("{asked}\nwait 30s\nexpect \"0 people in\""));
+    play(&site, &format!("{asked}\n{}\nexpect \"Checked in\"\nabsent approve", fill(["1111"])));
+    assert_eq!(methods(&site), [Method::Finger]);
+    site.run(["finger", "verify", "007", "print.bmp", "--punch"]).exits(0).says("has to approve");
 }
 
 #[test]
@@ -198,7 +213,7 @@ fn real_hands_check_in_with_either_finder_until_they_are_revoked() {
             site.run(["model", "install", real_model().to_str().unwrap()]).exits(0);
         }
         for hand in ["webcam-001", "webcam-004"] {
-            let command = ["enroll", hand, "--consent"].map(str::to_owned);
+            let command = ["enroll", hand, "--name", hand, "--consent"].map(str::to_owned);
             site.run(command.into_iter().chain(pictures(hand, "enroll"))).exits(0);
             let shown = format!("show \"{}\"\nwait 1s", pictures(hand, "probe").join("\" \""));
             play(&site, &format!("{shown}\nexpect \"Checked in\"\nexpect {hand}"));

@@ -63,6 +63,23 @@ fn enrolment_refuses_another_s_hand_mixed_hands_and_a_failed_test() {
 }
 
 #[test]
+fn a_hand_that_is_enrolled_again_keeps_its_record_until_the_new_one_has_passed() {
+    let site = office();
+    let record = || sql_text(&site, "SELECT group_concat(hex(id)) FROM templates");
+    let again = format!("{}\n{YES}\n{}", of_person("ada", "enrol a hand"), pose_for_enrolment(&site, [ADA; 5]));
+    let (before, ada) = (record(), still(&site, ADA));
+    let other = saved(&site, "other", [DrawnHand::new(STRANGER).draw(&Pose::default())]);
+    let failed = format!("clear\nshow {other}\nwait 4s\nexpect \"its earlier record stays\"");
+    for ending in [&failed, "key Esc\nexpect \"keeps the earlier record\"", "wait 2m"] {
+        play(&site, &format!("{again}\n{ending}"));
+        assert_eq!(record(), before);
+    }
+    play(&site, &format!("{again}\nclear\nshow {ada}\nexpect \"recognised in the test\""));
+    assert!(record() != before && hands(&site) == [1, 0]);
+    play(&site, &format!("show {ada}\nexpect \"Checked in\""));
+}
+
+#[test]
 fn revoking_needs_a_yes_and_takes_effect_at_once() {
     let site = office();
     let ada = still(&site, ADA);

@@ -2,6 +2,8 @@
 
 mod check_in;
 mod faults;
+#[cfg(unix)]
+mod kills;
 mod menu;
 #[cfg(unix)]
 mod screens;
@@ -50,7 +52,16 @@ fn sql(site: &Site, statement: &str) {
     rusqlite::Connection::open(Home::at(&site.home()).database()).unwrap().execute_batch(statement).unwrap();
 }
 
+fn sql_text(site: &Site, query: &str) -> String {
+    rusqlite::Connection::open(Home::at(&site.home()).database())
+        .unwrap()
+        .query_row(query, [], |row| row.get(0))
+        .unwrap()
+}
+
+/// Neither the store nor the journal beside it takes one.
 fn refuse_punches_of_ada(site: &Site) {
+    std::fs::create_dir(site.home().join("data/waiting")).unwrap();
     sql(
         site,
         "CREATE TRIGGER refuse BEFORE INSERT ON punches WHEN new.person = '007' \

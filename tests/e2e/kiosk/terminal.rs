@@ -14,7 +14,7 @@ use crate::support::BINARY;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// So that no test opens the camera of the machine it runs on.
 pub const NO_CAMERA: &str = "[camera]\nname = \"Test camera\"";
-const F2: &str = "\x1bOQ";
+pub const F2: &str = "\x1bOQ";
 pub const F10: &str = "\x1b[21~";
 const CTRL_C: &str = "\x03";
 
@@ -106,6 +106,16 @@ impl Terminal {
         self
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap(), signal).unwrap();
+    }
+
+    /// Once this returns, the process holds no lock.
+    pub fn kill(&mut self) {
+        self.signal(Signal::KILL);
+        self.child.wait().unwrap();
+    }
+
     #[track_caller]
     fn ends_restored(&mut self) {
         eventually(|| self.child.try_wait().unwrap().is_some(), || "it is still running".into());
@@ -169,8 +179,7 @@ fn the_demo_greets_a_drawn_hand_without_colour_and_leaves_nothing() {
 fn a_signal_restores_the_terminal_and_says_what_happened() {
     let site = Site::with_settings(NO_CAMERA);
     let mut kiosk = Terminal::open(&site, &[], &[]);
-    let process = Pid::from_raw(kiosk.shows("operator PIN").child.process_id().unwrap() as i32).unwrap();
-    kill_process(process, Signal::TERM).unwrap();
+    kiosk.shows("operator PIN").signal(Signal::TERM);
     kiosk.shows("stopped by a signal").ends_restored();
 }
 
@@ -183,4 +192,68 @@ fn the_kiosk_ends_when_its_terminal_closes() {
     eventually(|| child.try_wait().unwrap().is_some(), || "it is still running".into());
     assert!(child.wait().unwrap().success());
     site.run::<&str>([]).exits(2).says("needs a terminal");
+}
+
+fn office_without_camera() -> Site {
+    office_with(&format!("download_model = false\ndouble_punch_seconds = 0\n{NO_CAMERA}"))
+}
+
+#[test]
+fn after_a_clean_stop_the_one_file_is_whole() {
+    let site = office_without_camera();
+    for (by_signal, greeting) in [(true, "Checked in"), (false, "Checked out")] {
+        let mut kiosk = Terminal::open(&site, &[], &[]);
+        kiosk.shows("Press F2").press(F2).press("007\r1111\r").shows(greeting);
+        // Another program's write is in the WAL too.
+        site.json(["people", "rename", "8", "--name", greeting]);
+        if by_signal {
+            kiosk.signal(Signal::TERM)
+        } else {
+            _ = kiosk.press(CTRL_C).shows("Quit").press("4321\r")
+        }
+        kiosk.ends_restored();
+        let copy = Site::new();
+        palmclock::files::private_folder(&Home::at(&copy.home()).data()).unwrap();
+        std::fs::copy(Home::at(&site.home()).database(), Home::at(&copy.home()).database()).unwrap();
+        assert_eq!((shifts(&copy), copy.json(["people", "list"])), (shifts(&site), site.json(["people", "list"])));
+    }
+}
+
+#[test]
+fn the_kiosk_puts_back_a_database_that_is_deleted_under_it() {
+    let site = office_without_camera();
+    let mut kiosk = Terminal::open(&site, &[], &[]);
+    kiosk.shows("Press F2").press(F2).press("007\r1111\r").shows("Checked in");
+    eventually(|| site.json(["backup", "--list"]).len() == 1, || "no daily backup".into());
+    std::fs::remove_file(Home::at(&site.home()).database()).unwrap();
+    kiosk.shows("deleted or replaced").press(F2).press("007\r1111\r").shows("Checked out").kill();
+    assert!(shifts(&site)[0]["minutes"].is_number());
+    site.json(["key", "check"]);
+}
+
+#[test]
+fn the_kiosk_finds_an_edited_punch_and_goes_on_through_the_restore_that_mends_it() {
+    let site = office_without_camera();
+    site.json(["punch", "007", "--at", "2021-03-01 09:00"]);
+    site.json(["backup", "copy.db"]);
+    sql(&site, "UPDATE punches SET at = at - 3600");
+    let mut kiosk = Terminal::open(&site, &[], &[]);
+    kiosk.shows("damaged or was edited").press(F2).press("007\r1111\r").shows("Checked in");
+    assert!(site.json(["backup", "--list"]).is_empty(), "a damaged copy would push out a whole one");
+    site.json(["restore", "copy.db", "--yes"]);
+    kiosk.press(F2).press("007\r1111\r").shows("Checked out");
+    assert_eq!((&shifts(&site)[0]["in"], shifts(&site).len()), (&"2021-03-01T09:00:00+00:00".into(), 2));
+}
+
+#[test]
+fn a_pin_typed_at_a_terminal_is_not_shown() {
+    let site = office_without_camera();
+    let mut command = Terminal::open(&site, &["people", "pin", "8"], &[]);
+    for question in ["New PIN", "Once more"] {
+        command.shows(question);
+        let is_silent = || !format!("{:?}", command.master.get_termios().unwrap().local_flags).contains("ECHO |");
+        eventually(is_silent, || "it echoes".into());
+        command.press("73915\r");
+    }
+    assert!(!command.shows("has a new PIN").screen().contents().contains("73915"));
 }

@@ -44,7 +44,7 @@ impl Kiosk {
 
     fn enrol(&self, id: &str, pictures: &[PathBuf]) -> bool {
         let pictures = pictures.iter().map(|path| path.to_str().unwrap());
-        self.site.run(["enroll", id, "--consent"].into_iter().chain(pictures)).status == 0
+        self.site.run(["enroll", id, "--name", id, "--consent"].into_iter().chain(pictures)).status == 0
     }
 
     fn enrol_drawn(&self, seed: u64) {

@@ -114,3 +114,53 @@ fn an_export_that_fails_leaves_what_was_there() {
     site.run(["export", "-o", "home/data/palmclock.db"]).exits(2).says("own files");
     assert_eq!(shifts(&site).len(), 2);
 }
+
+#[test]
+fn an_export_replaces_only_an_earlier_export_unless_it_is_forced() {
+    let site = berlin();
+    site.json(["people", "add", "8", "--name", "Someone Else"]);
+    enter(&site, &["2021-03-01 09:00", "2021-03-01 17:00"]);
+    let exports = [
+        "export -o out.csv",
+        "export -o out.csv --format frappe",
+        "export -o out.csv --format odoo",
+        "export -o out.csv --by week",
+        "export -o out.xlsx",
+        "export -o out.xlsx --by day",
+        "export -o out.dat",
+        "people export 007 -o out.json",
+        "erase 007 --export out.json",
+    ];
+    for export in exports {
+        let file = export.split(' ').find(|word| word.starts_with("out.")).unwrap();
+        let precious =
+            if file == "out.dat" { "        7\t2021-03-01 09:00:00\t1\t0\t1\t0\r\n" } else { "id,name\r\n007,Ada\r\n" };
+        site.write(file, precious);
+        site.run(export.split(' ')).exits(2).says("not an earlier export");
+        assert_eq!(std::fs::read_to_string(site.path(file)).unwrap(), precious);
+        if !export.starts_with("erase") {
+            site.json(export.split(' ').chain(["--force"]));
+            site.json(export.split(' '));
+        }
+    }
+    site.json(["people", "export", "007", "-o", "ada.json"]);
+    site.run(["people", "export", "8", "-o", "ada.json"]).exits(2).says("not an earlier export");
+}
+
+#[test]
+fn a_file_holds_what_its_name_says() {
+    let site = berlin();
+    enter(&site, &["2021-03-01 09:00"]);
+    for slip in [
+        "export -o a.pdf",
+        "export -o a.xls",
+        "export -o a.xlsx --format csv",
+        "export -o a.csv --format xlsx",
+        "people export 007 -o a.pdf",
+    ] {
+        site.run(slip.split(' ')).exits(2).says("not what .");
+    }
+    assert_eq!(std::fs::read_dir(site.path("")).unwrap().count(), 1);
+    site.json(["export", "-o", "attlog.DAT"]);
+    assert!(std::fs::read_to_string(site.path("attlog.DAT")).unwrap().starts_with("007\t2021-03-01 09:00:00\t"));
+}

@@ -49,3 +49,23 @@ fn each_gate_counts_alone_and_a_try_cut_short_counts_as_wrong() {
     assert_eq!(desk.attempt(Gate::Finger(&ada), now, || Ok(true)).unwrap(), Attempt::Wait(30));
     assert_eq!(desk.attempt(Gate::Pin(&ada), now, || Ok(true)).unwrap(), Attempt::Accepted);
 }
+
+#[test]
+fn where_two_factors_are_asked_for_a_punch_with_one_waits_for_approval() {
+    let site = berlin();
+    with_input(&site, &["people", "pin", "007"], "90817263").exits(0);
+    site.json(["settings", "require_pin", "true"]);
+    let desk = desk(&site);
+    let verified = desk.check_pin(&ada(), "90817263", Timestamp::now()).unwrap().unwrap();
+    for (day, method) in [(1, Method::Hand), (2, Method::Finger)] {
+        desk.punch_with_pin(&verified, method, time(&desk, &format!("2021-03-0{day} 09:00"))).unwrap();
+    }
+    desk.punch_with_pin(&verified, Method::Hand, time(&desk, "2021-03-01 17:00")).unwrap();
+    let alone = desk.punch(&ada(), Method::Finger, time(&desk, "2021-03-02 17:00")).unwrap();
+    assert_eq!(shifts(&site), ["2021-03-01 480", "2021-03-02 480 one_factor"]);
+
+    site.json(["correct", &alone.punch.number.to_string(), "--reason", "seen at the door"]);
+    assert_eq!(site.json(["report", "--attention"]).len(), 0);
+    with_input(&site, &["punch", "007", "--pin"], "90817263").exits(0).says("has to approve");
+    assert_eq!(site.json(["report", "--attention"])[0]["flags"], serde_json::json!(["open", "one_factor"]));
+}

@@ -1,25 +1,26 @@
 //! Consent, a person's own data, erasure and retention.
 
-use palmclock::app::vault::{Kind, Vault, backup};
+use palmclock::app::upkeep;
+use palmclock::app::vault::{Kind, Vault};
+use palmclock::store::Writer;
 
 use super::*;
 
 const DAY: i64 = 24 * 3600;
 
 fn enrol(desk: &Desk, id: &str) {
-    desk.record_consent(&id.parse().unwrap()).unwrap();
-    Vault::open(desk).unwrap().add(desk, id, Kind::Hand, 1, b"stands in for a record").unwrap();
+    let person = desk.record_consent(&id.parse().unwrap()).unwrap();
+    Vault::open(desk).unwrap().add(desk, &person, Kind::Hand, 1, b"stands in for a record").unwrap();
 }
 
 fn hands(site: &Site) -> Vec<i64> {
     site.json(["people", "list"]).iter().map(|row| row["hands"].as_i64().unwrap()).collect()
 }
 
-/// Has the machine's clock move on, by moving back what the store remembers of it.
-fn advance_clock(site: &Site, seconds: i64) {
-    let sql =
-        format!("UPDATE people SET used_at = used_at - {seconds}; UPDATE desk SET service_at = service_at - {seconds}");
-    database(site).execute_batch(&sql.replace("- -", "+ ")).unwrap();
+/// The desk on a machine whose clock is this far ahead.
+fn desk_at(site: &Site, seconds: i64) -> Desk {
+    let writer = Writer { ahead: jiff::SignedDuration::from_secs(seconds), ..Actor::Screen.writer() };
+    Desk::open_as(&Home::at(&site.home()), Actor::Screen, writer).unwrap()
 }
 
 #[test]
@@ -75,18 +76,41 @@ fn erasure_warns_first_and_then_leaves_no_trace_while_the_kiosk_runs() {
     site.json(["punch", id, "--at", "2021-03-01 09:00", "--reason", "her migraine"]);
     site.json(["punch", "007", "--at", "2021-03-01 09:00"]);
     site.json(["correct", "2", "--reason", "covered for xanthe quillfeather (ZQ-4711), once Xanthe Maiden"]);
-    backup::daily(&kiosk, Timestamp::now()).unwrap().unwrap();
+    upkeep::hourly(&kiosk, Timestamp::now()).unwrap().unwrap();
 
     site.run(["erase", id]).exits(2).says("recorded hours (1 punch)").says("export");
     assert_eq!(files_holding(&site.home().join("data"), "Quillfeather").len(), 2);
-    site.json(["erase", id, "--yes", "--export", "kept.json"]);
+    let erased = site.run(["erase", id, "--yes", "--export", "kept.json"]).exits(0).stdout;
+    site.json(erased.rsplit_once("palmclock ").unwrap().1.split_whitespace());
     for trace in [id, "anthe", "uillfeather", "Maiden", "migraine"] {
         assert_eq!(files_holding(&site.home(), trace), [] as [std::path::PathBuf; 0], "{trace}");
     }
     assert!(std::fs::read_to_string(site.path("kept.json")).unwrap().contains("migraine"));
     assert_eq!((shifts(&site).len(), hands(&site)[0]), (1, 1));
     assert_eq!(site.json(["report", "--by", "person"]).len(), 1);
-    site.run(["log"]).says("covered for [erased] ([erased])").says("erase");
+    site.run(["log"]).says("[redacted]").says("erase");
+}
+
+#[test]
+fn erasure_lists_what_may_name_the_person_and_rewrites_none_of_it() {
+    let site = berlin();
+    site.json(["people", "add", "100", "--name", "Will Ek"]);
+    let reasons = ["will repay 100 minutes", "covered for WILL", "was willing to stay 1000 minutes"];
+    for (day, reason) in (1..).zip(reasons) {
+        site.json(["punch", "007", "--at", &format!("2021-03-0{day} 09:00"), "--reason", reason]);
+    }
+    site.json(["backup", "copy.db"]);
+    let stored =
+        || site.json(["punches", "--person", "007"]).iter().map(|punch| punch["reason"].clone()).collect::<Vec<_>>();
+    let mentions = site.json(["erase", "100", "--yes"])[0]["mentions"].as_array().unwrap().clone();
+    assert_eq!(mentions.iter().filter_map(|mention| mention["punch"].as_i64()).collect::<Vec<_>>(), [1, 2]);
+    assert_eq!(stored(), reasons);
+
+    site.run(["redact", "--punch", "9"]).exits(2).says("no punch 9");
+    site.json(["redact", "--punch", "2", "--entry", &mentions[3]["entry"].to_string()]);
+    site.json(["restore", "copy.db", "--yes"]);
+    assert_eq!(stored(), [reasons[0], "[redacted]", reasons[2]]);
+    assert!(files_holding(&site.home(), "WILL").is_empty());
 }
 
 #[test]
@@ -99,7 +123,7 @@ fn unused_templates_are_destroyed_on_time_and_used_ones_are_not() {
     }
     desk.run_retention().unwrap();
     let destroyed_on = (1..=15).find(|step| {
-        advance_clock(&site, 2 * DAY);
+        let desk = desk_at(&site, step * 2 * DAY);
         let destroyed = desk.run_retention().unwrap();
         desk.punch(&ada(), Method::Hand, Timestamp::from_second(step * DAY).unwrap()).unwrap();
         !destroyed.is_empty()
@@ -111,12 +135,12 @@ fn unused_templates_are_destroyed_on_time_and_used_ones_are_not() {
 #[test]
 fn a_wrong_clock_destroys_nothing_unless_the_operator_vouches_for_it() {
     let site = berlin();
-    let desk = desk(&site);
+    // The machine's own clock is the one that is ten years ahead.
+    let desk = desk_at(&site, -3650 * DAY);
     enrol(&desk, "007");
     desk.run_retention().unwrap();
-    for leap in [1, -1].repeat(100).into_iter().chain([1, 0, 0]) {
-        advance_clock(&site, leap * 3650 * DAY);
-        assert!(desk.run_retention().unwrap().is_empty());
+    for leap in [0, -1].repeat(100).into_iter().chain([0, 0, 0]) {
+        assert!(desk_at(&site, leap * 3650 * DAY).run_retention().unwrap().is_empty());
     }
     site.run(["retention"]).exits(0).says("Ada Lovelace").says("--yes");
     assert_eq!(hands(&site), [1]);

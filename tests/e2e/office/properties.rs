@@ -1,9 +1,8 @@
 //! What must hold whatever is punched, corrected or typed.
 
 use jiff::SignedDuration;
-use palmclock::app::desk::{Correction, Direction, Entry, Period};
+use palmclock::app::desk::{Correction, Direction, Entry, Period, Punch};
 use palmclock::attendance::{Name, Shift, pair};
-use palmclock::store::{Store, merge_history};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -24,7 +23,7 @@ fn act(desk: &Desk, steps: &[Step]) {
         match kind {
             0 if counts => drop(desk.void_punch(pick, "why").unwrap()),
             1 if counts => drop(desk.correct_punch(pick, Correction { at: Some(at), direction }, "why").unwrap()),
-            2 if counts => drop(desk.reverse_punch(pick, at).unwrap()),
+            2 if counts => drop(desk.reverse_punch(&desk.counting_punch(pick).unwrap(), at).unwrap()),
             3 | 4 => drop(desk.enter_punch(&ada(), Entry { at: Some(at), direction, reason: None }, at).unwrap()),
             _ => drop(desk.punch(&ada(), Method::Hand, at).unwrap()),
         }
@@ -34,8 +33,9 @@ fn act(desk: &Desk, steps: &[Step]) {
 /// Checks the stored shifts against pairing every punch afresh, and returns how many punches there are.
 fn check_shifts(desk: &Desk) -> usize {
     let punches = desk.punches(Period::default(), Some(&ada()), u32::MAX).unwrap();
-    let counting = punches.iter().map(|row| row.punch.clone()).filter(|punch| punch.void_reason.is_none());
-    let afresh = pair(counting, desk.settings().longest_shift());
+    let mut counting: Vec<_> = punches.iter().map(|row| row.punch.clone()).filter(Punch::counts).collect();
+    counting.sort_by_key(Punch::order);
+    let afresh = pair(counting);
     for person in [None, Some(&ada())] {
         let rows = desk.shifts(Period::default(), person, Timestamp::now()).unwrap();
         let stored: Vec<Shift> = rows.into_iter().map(|row| row.shift).collect();
@@ -55,16 +55,14 @@ proptest! {
     fn stored_shifts_are_those_of_the_punches_also_after_a_merge(shared in steps(), here in steps(), there in steps()) {
         let (site, other_site) = (berlin(), Site::with_settings("time_zone = \"Europe/Berlin\""));
         let (one, other) = (desk(&site), desk(&other_site));
-        let merge = |into: &Store, from: &Store| {
-            into.write(|db| merge_history(db, from.connection()?, one.settings().longest_shift())).unwrap().punches
+        let merge = |into: &Desk, from: &Desk| {
+            into.store().write(|db| db.absorb(from.store().read(|db| db.facts())?)).map(|()| check_shifts(into)).unwrap()
         };
         let batch = |desk: &Desk, steps: &[Step]| desk.store().write(|_| { act(desk, steps); Ok(check_shifts(desk)) }).unwrap();
         let common = batch(&one, &shared);
-        prop_assert_eq!(merge(other.store(), one.store()), common);
+        prop_assert_eq!(merge(&other, &one), common);
         let all = batch(&one, &here) + batch(&other, &there) - common;
-        merge(one.store(), other.store());
-        prop_assert_eq!(check_shifts(&one), all);
-        prop_assert_eq!(merge(one.store(), other.store()), 0);
+        prop_assert_eq!([merge(&one, &other), merge(&one, &other)], [all; 2]);
     }
 }
 

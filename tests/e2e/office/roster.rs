@@ -136,3 +136,47 @@ fn people_are_added_renamed_and_found() {
     site.run(["punch", "E2"]).exits(2).says("nobody has the id E2");
     site.run(["punch", "Ada"]).exits(2).says("Ada Lovelace has the id 007");
 }
+
+#[test]
+fn an_id_that_reads_the_same_is_the_same() {
+    let site = berlin();
+    site.json(["people", "add", "\u{ff21}\u{ad}B\u{2011}1\u{200e}", "--name", "Abe"]);
+    for twin in ["0\u{ad}07", "\u{ff10}\u{ff10}\u{ff17}", "\u{2060}007", "ab\u{2013}1"] {
+        site.run(["people", "add", twin, "--name", "Twin"]).exits(2).says("already belongs to");
+        site.json(["punch", twin]);
+    }
+    site.run(["people", "add", "\u{ad}", "--name", "Nobody"]).exits(2).says("the id is empty");
+    site.write("roster.csv", "id,name\n\u{ff10}07,Ada Lovelace\n0\u{ad}07,Ada Lovelace\nAB-1,Abe\n");
+    assert_eq!(site.json(["people", "import", "roster.csv"])[0]["unchanged"], 2);
+    assert_eq!(site.json(["people", "list"]).iter().map(|person| &person["id"]).collect::<Vec<_>>(), ["007", "AB-1"]);
+}
+
+#[test]
+fn an_import_can_be_undone_and_no_restore_brings_it_back() {
+    let site = berlin();
+    let names = || {
+        site.json(["people", "list"])
+            .iter()
+            .map(|person| person["name"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    site.run(["people", "undo-import"]).exits(2).says("no import to undo");
+    for roster in ["1,First", "007,Wrong Name\n1,Also Wrong\n2,Unused\n3,Has Punched"] {
+        site.write("roster.csv", format!("id,name\n{roster}"));
+        site.json(["people", "import", "roster.csv"]);
+    }
+    site.json(["punch", "3"]);
+    site.json(["people", "rename", "1", "--name", "Put Right"]);
+    site.json(["backup", "copy.db"]);
+
+    site.run(["people", "undo-import"])
+        .exits(0)
+        .says("1 removed: 2")
+        .says("1 kept, as they are in use: 3")
+        .says("--yes");
+    assert_eq!(names().len(), 4);
+    site.json(["people", "undo-import", "--yes"]);
+    site.json(["restore", "copy.db", "--yes"]);
+    assert_eq!(names(), ["Ada Lovelace", "Put Right", "Has Punched"]);
+    assert!(files_holding(&site.home(), "Unused").is_empty());
+}

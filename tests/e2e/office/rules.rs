@@ -157,7 +157,7 @@ fn a_person_can_turn_their_punch_round() {
     show_hand(&desk, "2021-03-01 18:00");
     let wrong = show_hand(&desk, "2021-03-02 08:00").punch;
     assert_eq!(wrong.direction, Direction::Out);
-    let turned = desk.reverse_punch(wrong.number, wrong.at).unwrap();
+    let turned = desk.reverse_punch(&wrong, wrong.at).unwrap();
     assert_eq!((turned.punch.direction, turned.missed_out), (Direction::In, Some(time(&desk, "2021-03-01 18:00"))));
     show_hand(&desk, "2021-03-02 16:00");
     assert_eq!(shifts(&site), ["2021-03-01 null missing_out", "2021-03-02 480 corrected"]);

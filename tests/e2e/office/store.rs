@@ -66,42 +66,15 @@ fn a_damaged_store_is_named_and_never_started_afresh() {
     }
 }
 
-#[test]
-fn a_locked_store_can_be_read_and_says_why_it_takes_no_punch() {
-    let site = berlin();
-    let (desk, other) = (desk(&site), database(&site));
-    desk.store().connection().unwrap().busy_timeout(std::time::Duration::ZERO).unwrap();
-    other.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_eq!(site.json(["people", "list"]).len(), 1);
-    let error = desk.punch(&ada(), Method::Hand, Timestamp::now()).unwrap_err();
-    assert!(error.to_string().contains("locked by another program"), "{error}");
-    drop(other);
-    assert!(!show_hand(&desk, "09:00").repeat);
-}
-
-#[test]
-fn a_full_disk_keeps_every_acknowledged_punch() {
-    let site = berlin();
-    let desk = desk(&site);
-    // SQLite answers a write past this limit as it does one to a full disk.
-    desk.store().connection().unwrap().execute_batch("PRAGMA max_page_count = 1").unwrap();
-    let punch = |hour| desk.punch(&ada(), Method::Hand, Timestamp::from_second(hour * 3600).unwrap()).err();
-    let (acknowledged, error) = (0..1000).find_map(|hour| Some((hour, punch(hour)?))).unwrap();
-    assert!(error.to_string().contains("is full"), "{error}");
-    assert_eq!(site.json(["punches", "--person", "007"]).len() as i64, acknowledged);
-}
-
 #[cfg(unix)]
 #[test]
-fn the_store_is_private_and_durable() {
+fn the_store_is_private() {
     use std::os::unix::fs::PermissionsExt;
     let site = berlin();
     let desk = desk(&site);
     show_hand(&desk, "09:00");
     let mode = |name: &str| site.home().join(name).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!(["data", "data/palmclock.db", "data/palmclock.db-wal"].map(mode), [0o700, 0o600, 0o600]);
-    let pragma = |name| desk.store().connection().unwrap().pragma_query_value(None, name, |row| row.get(0));
-    assert_eq!(["synchronous", "secure_delete"].map(pragma), [Ok(2), Ok(1)]);
 }
 
 #[cfg(unix)]

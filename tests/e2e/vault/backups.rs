@@ -20,12 +20,33 @@ fn a_backup_overwrites_nothing_else() {
     enrol(&site, "ada");
     site.write("notes.txt", "keep me");
     site.run(["backup", "notes.txt"]).exits(2).says("not a backup");
-    site.run(["backup", "home/keys/site.key"]).exits(2).says("not a backup");
+    site.run(["backup", "home/keys/site.key", "--force"]).exits(2).says("own files");
     site.run(["backup", "home/data/../data/palmclock.db"]).exits(2).says("the store itself");
     site.run(["backup", "home"]).exits(2).says("is a folder");
     site.run(["backup", "unmounted/copy.db"]).exits(2).says("no folder");
     assert_eq!(fs::read(site.path("notes.txt")).unwrap(), b"keep me");
     assert_eq!(accepted(&site), ["ada"]);
+
+    let (other, copy) = (site_of(&["bob"]), site.path("copy.db"));
+    other.json(["backup", copy.to_str().unwrap()]);
+    let theirs = fs::read(&copy).unwrap();
+    site.run(["backup", "copy.db"]).exits(2).says("not a backup of this site").says("--force");
+    assert!(fs::read(&copy).unwrap() == theirs);
+    site.json(["backup", "copy.db", "--force"]);
+    site.json(["backup", "copy.db"]);
+}
+
+#[test]
+fn backups_made_under_a_wrong_clock_push_out_no_real_one() {
+    let site = Site::with_settings("[backup]\ndaily_copies = 3");
+    enrol(&site, "ada");
+    let made = |days: &[&str]| -> Vec<_> { days.iter().map(|day| daily_backup(&site, day).unwrap()).collect() };
+    let real = made(&["2027-03-01"]);
+    let wrong = made(&["2035-01-01", "2035-01-02", "2035-01-03", "2035-01-04", "1970-01-01"]);
+    assert!(real[0].exists() && wrong[3].exists());
+    let real = [real, made(&["2027-03-02", "2027-03-03"])].concat();
+    assert!(real.iter().all(|backup| backup.exists()));
+    assert!(!wrong[3].exists(), "it would stand in the way of that day's real backup");
 }
 
 #[test]
@@ -66,7 +87,7 @@ fn a_purge_that_a_crash_cut_short_is_finished_later() {
     daily_backup(&site, "2027-03-01");
     for (person, finish) in [("ada", true), ("bob", false)] {
         let bytes = sealed(&site, person);
-        desk(&site).store().write(|db| templates::destroy(db, person, None)).unwrap();
+        desk(&site).store().write(|db| templates::destroy(db, Rows::Of(&person.parse()?), None)).unwrap();
         assert_ne!(files_holding(&site, bytes.chunks_exact(16)), NOWHERE);
         if finish {
             site.json(["purge"]);

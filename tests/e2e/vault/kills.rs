@@ -34,11 +34,12 @@ struct State {
 /// Checks that the store and the kiosk's backups are whole and that every record opens.
 fn inspect(site: &Site) -> State {
     let desk = desk(site);
-    for file in vault::backup::list(desk.home()).unwrap().into_iter().chain([database(site)]) {
+    for file in palmclock::app::backup::list(desk.home()).unwrap().into_iter().chain([database(site)]) {
         let db = Connection::open(&file).unwrap();
         assert_eq!(db.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
-        assert!(!db.prepare("PRAGMA foreign_key_check").unwrap().exists([]).unwrap());
     }
+    let verdict = desk.store().verify().unwrap();
+    assert!(verdict.damage.is_empty() && verdict.unvouched.is_empty(), "{verdict:?}");
     assert_eq!(Vault::open(&desk).unwrap().refused(&desk).unwrap().len(), 0);
     let (people, db) = (desk.people("").unwrap(), sql(site));
     let paired: i64 = db.query_row("SELECT count(first) + count(second) FROM shifts", [], |row| row.get(0)).unwrap();
@@ -52,7 +53,7 @@ fn inspect(site: &Site) -> State {
 }
 
 /// The command line for a job, and the state that it leads to.
-fn plan(site: &Site, job: Job, round: u64, mut state: State, backed_up: &State) -> (String, State) {
+fn plan(site: &Site, job: Job, round: u64, mut state: State) -> (String, State) {
     let line = match job {
         Job::Punch => {
             let at = "2020-01-01T00:00:00Z".parse::<Timestamp>().unwrap() + SignedDuration::from_hours(round as i64);
@@ -74,16 +75,18 @@ fn plan(site: &Site, job: Job, round: u64, mut state: State, backed_up: &State) 
         Job::Rotate => "key rotate".to_owned(),
         Job::Revoke => {
             let person = format!("leaver{round}");
-            add_person(site, &person);
-            let desk = desk(site);
-            Vault::open(&desk).unwrap().add(&desk, &person, Kind::Hand, 1, &content_of(&person)).unwrap();
+            enrol(site, &person);
             state.people.insert(person.clone());
             format!("revoke {person}")
         }
         Job::Restore => {
-            state.people.clone_from(&backed_up.people);
-            state.hands.clone_from(&backed_up.hands);
-            "restore copy.db --yes".to_owned()
+            // A copy of the site that has gone on by itself, so that there is something to add.
+            let (copy, person) = (Site::new(), format!("elsewhere{round}"));
+            copy.json(["restore", site.path("copy.db").to_str().unwrap(), "--yes"]);
+            add_person(&copy, &person);
+            copy.json(["backup", site.path("other.db").to_str().unwrap()]);
+            state.people.insert(person);
+            "restore other.db --yes".to_owned()
         }
     };
     (line, state)
@@ -95,24 +98,24 @@ fn survives(kills: usize) {
     site.json("enroll ada --name Ada --consent --crop 0-0.bmp 0-1.bmp".split(' '));
     let desk = desk(&site);
     let mut vault = Vault::open(&desk).unwrap();
-    let ballast = |_| vault.add(&desk, "ada", Kind::Finger, 1, &content_of("ada")).map(drop);
+    let ada = desk.person(&"ada".parse().unwrap()).unwrap();
+    let ballast = |_| vault.add(&desk, &ada, Kind::Finger, 1, &content_of("ada")).map(drop);
     desk.store().write(|_| (0..BALLAST_RECORDS).try_for_each(ballast)).unwrap();
     drop(desk);
     let recovery = recovery_key(&site);
     let daily = daily_backup(&site, "2027-03-01").unwrap();
     site.json(["backup", "copy.db"]);
-    let backed_up = inspect(&site);
 
     let mut draws = Draws::named("kills", 0);
     // For each job: how long it takes, learnt from whole runs, and how often it was killed before and after its commit.
     let mut lengths: [Option<Duration>; JOBS.len()] = Default::default();
     let mut hits = [[0; 2]; JOBS.len()];
-    let mut state = backed_up.clone();
+    let mut state = inspect(&site);
     for (round, (slot, &job)) in (1..).zip(JOBS.iter().enumerate().cycle()) {
         if hits.as_flattened().iter().sum::<usize>() == kills {
             break;
         }
-        let (line, after) = plan(&site, job, round, state.clone(), &backed_up);
+        let (line, after) = plan(&site, job, round, state.clone());
         let before = if job == Job::Revoke { inspect(&site) } else { state };
         let mut command = site.command();
         let mut child = command.args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

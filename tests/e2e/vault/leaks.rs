@@ -40,7 +40,7 @@ fn feature_pieces(sample: &Sample) -> Vec<Vec<u8>> {
 fn template_pieces(site: &Site, sample: &Sample) -> Vec<Vec<u8>> {
     let desk = desk(site);
     let mut vault = Vault::open(&desk).unwrap();
-    let record = vault.of_person(&desk, "ada", Kind::Hand).unwrap().remove(0).unwrap();
+    let record = vault.of_person(&desk, &"ada".parse().unwrap(), Kind::Hand).unwrap().remove(0).unwrap();
     let mut gallery = Gallery::new(&[0; 32]);
     gallery.push(HandRecord::from_bytes(record.format, &record.content).unwrap());
     let bits = &gallery.identify(sample, &mut Timings::default()).found.unwrap().template;
@@ -79,7 +79,7 @@ fn no_picture_feature_template_or_pin_is_left_after_enrolment_check_in_and_a_cra
         pictures.extend(picture_pieces(&picture, &file));
         samples.push(reader.read(&picture, Purpose::Identify, &mut Timings::default()).sample.ok().unwrap());
     }
-    site.json(["enroll", "ada", "--consent", "0.png", "1.png"]);
+    site.json(["enroll", "ada", "--name", "Ada", "--consent", "0.png", "1.png"]);
     typing(site.command().arg("pin"), PINS[0]).exits(0);
     typing(site.command().args(["people", "pin", "ada"]), PINS[1]).exits(0);
     daily_backup(&site, "2027-03-01");

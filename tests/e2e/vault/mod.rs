@@ -1,29 +1,33 @@
-//! Keys, revocation, backups and crashes.
+//! Keys, revocation, backups, upgrades, damage and crashes.
 //!
 //! Most tests seal made-up contents through the library, which is quick, and then run the real commands.
 
 mod audit;
 mod backups;
+mod damage;
 mod keys;
 #[cfg(unix)]
 mod kills;
 #[cfg(unix)]
 mod leaks;
+mod merging;
 mod records;
 mod restore;
+#[cfg(unix)]
+mod trouble;
+mod upgrade;
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use palmclock::app::desk::{Actor, Desk, Method};
+use palmclock::app::desk::{Actor, Desk, Method, Person};
 use palmclock::app::home::Home;
 use palmclock::app::vault::{self, Change, Cursor, Kind, RecordId, Vault};
-use palmclock::store::templates;
+use palmclock::store::templates::{self, Rows};
 use palmclock::synthetic::hand::{self, DrawnHand};
 use rusqlite::Connection;
-use rusqlite::types::Value;
 
 use crate::support::{Output, Site};
 
@@ -47,14 +51,13 @@ fn content_of(person: &str) -> Vec<u8> {
     format!("template of {person}. ").repeat(30).into_bytes()
 }
 
-fn add_person(site: &Site, person: &str) {
-    desk(site).add_person(&person.parse().unwrap(), &format!("Name of {person}")).unwrap();
+fn add_person(site: &Site, person: &str) -> Person {
+    desk(site).add_person(&person.parse().unwrap(), &format!("Name of {person}")).unwrap()
 }
 
 fn enrol(site: &Site, person: &str) -> RecordId {
-    add_person(site, person);
-    let desk = desk(site);
-    Vault::open(&desk).unwrap().add(&desk, person, Kind::Hand, 1, &content_of(person)).unwrap()
+    let (added, desk) = (add_person(site, person), desk(site));
+    Vault::open(&desk).unwrap().add(&desk, &added, Kind::Hand, 1, &content_of(person)).unwrap()
 }
 
 fn site_of(people: &[&str]) -> Site {
@@ -80,7 +83,7 @@ fn erase(site: &Site, person: &str) {
 }
 
 fn daily_backup(site: &Site, day: &str) -> Option<PathBuf> {
-    vault::backup::daily(&desk(site), format!("{day}T03:00:00Z").parse().unwrap()).unwrap()
+    palmclock::app::upkeep::hourly(&desk(site), format!("{day}T03:00:00Z").parse().unwrap()).unwrap()
 }
 
 /// Whose hands a kiosk starting now would accept, having checked that each record's content is theirs.
@@ -106,17 +109,54 @@ fn punch_count(site: &Site) -> i64 {
 }
 
 fn sealed(site: &Site, person: &str) -> Vec<u8> {
-    sql(site).query_row("SELECT sealed FROM templates WHERE person = ?", [person], |row| row.get(0)).unwrap()
+    sql(site)
+        .query_row("SELECT bytes FROM templates JOIN secrets USING (fact) WHERE person = ?", [person], |row| row.get(0))
+        .unwrap()
 }
 
-fn row_of(site: &Site, person: &str) -> Vec<Value> {
-    let values = |row: &rusqlite::Row| (0..row.as_ref().column_count()).map(|at| row.get(at)).collect();
-    sql(site).query_row("SELECT * FROM templates WHERE person = ?", [person], values).unwrap()
+/// The statements that put a person's template back as it is now, as a thief who has copied its rows would.
+fn row_of(site: &Site, person: &str) -> String {
+    let query = "SELECT format('DELETE FROM templates WHERE id = %s; INSERT OR REPLACE INTO secrets VALUES (%d, %s);
+                     INSERT OR REPLACE INTO templates VALUES (%d, %d, %s, %Q, %Q, %d, %d, 0, 0)',
+                     quote(id), fact, quote(bytes), since, fact, quote(id), person, kind, format, created_at)
+                 FROM templates JOIN secrets USING (fact) WHERE person = ?";
+    sql(site).query_row(query, [person], |row| row.get(0)).unwrap()
 }
 
-fn put_back(site: &Site, row: &[Value]) {
-    let insert = format!("INSERT OR REPLACE INTO templates VALUES ({})", vec!["?"; row.len()].join(", "));
-    sql(site).execute(&insert, rusqlite::params_from_iter(row)).unwrap();
+fn put_back(site: &Site, row: &str) {
+    sql(site).execute_batch(row).unwrap();
+}
+
+fn reissue_is_due(site: &Site, id: RecordId) -> bool {
+    desk(site).store().read(|db| templates::pending(db, id)).unwrap().reissue
+}
+
+/// Gives a person's sealed template other bytes.
+fn reseal(person: &str, bytes: &str) -> String {
+    format!("UPDATE secrets SET bytes = {bytes} WHERE fact = (SELECT fact FROM templates WHERE person = '{person}')")
+}
+
+/// What `doctor` says of the database.
+fn doctor(site: &Site) -> Output {
+    let output = site.run(["--json", "doctor", "--no-camera"]);
+    let check = output.rows().into_iter().find(|check| check["check"] == "database").unwrap();
+    Output { status: (check["verdict"] == "fail").into(), stdout: check.to_string(), stderr: output.stderr }
+}
+
+/// All that the commands show of a store, but for the entries that restoring and backing up add to the log.
+fn shown(site: &Site) -> Vec<serde_json::Value> {
+    let commands = ["people list", "report", "report --by day", "punches --from 2000-01-01", "log"];
+    let mut rows: Vec<_> = commands.iter().flat_map(|command| site.json(command.split(' '))).collect();
+    rows.retain(|row| !["restore", "backup", "mend"].iter().any(|action| row["action"] == *action));
+    rows
+}
+
+/// Copies a folder and all in it.
+fn copy_folder(from: &Path, to: &Path) {
+    for file in files_under(from) {
+        let (copy, bytes) = (to.join(file.strip_prefix(from).unwrap()), fs::read(&file).unwrap());
+        palmclock::files::replace_file(&copy, |copy| Ok(copy.write_all(&bytes)?)).unwrap();
+    }
 }
 
 fn recovery_key(site: &Site) -> String {

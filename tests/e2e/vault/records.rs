@@ -1,6 +1,7 @@
 //! Sealing, revoking and reissuing.
 
 use palmclock::biometrics::palm::record::{HandRecord, RECORD_FORMAT};
+use palmclock::store::Db;
 
 use super::*;
 
@@ -47,9 +48,9 @@ fn a_running_kiosk_hears_only_what_changed() {
 #[test]
 fn an_altered_or_moved_record_is_refused_and_the_rest_still_work() {
     for tampering in [
-        "UPDATE templates SET sealed = CAST(substr(sealed, 1, 99) || 'xy' || substr(sealed, 102) AS BLOB) WHERE person = 'ada'",
-        "UPDATE templates SET sealed = x'' WHERE person = 'ada'",
-        "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE person = 'bob') WHERE person = 'ada'",
+        &reseal("ada", "CAST(substr(bytes, 1, 99) || 'xy' || substr(bytes, 102) AS BLOB)"),
+        &reseal("ada", "x''"),
+        &reseal("ada", "(SELECT bytes FROM templates JOIN secrets USING (fact) WHERE person = 'bob')"),
         "UPDATE templates SET person = 'cy' WHERE person = 'ada'",
         "UPDATE templates SET format = -1 WHERE person = 'ada'",
         "UPDATE templates SET kind = 'finger' WHERE person = 'ada'",
@@ -63,6 +64,18 @@ fn an_altered_or_moved_record_is_refused_and_the_rest_still_work() {
         assert_eq!(site.json(["key", "rotate"])[0]["refused"], 1);
         assert_eq!(accepted(&site), ["bob"], "{tampering}");
     }
+}
+
+#[test]
+fn a_record_of_a_newer_format_is_not_called_tampering() {
+    let site = site_of(&["bob"]);
+    let (ada, desk) = (add_person(&site, "ada"), desk(&site));
+    for kind in [Kind::Hand, Kind::Finger] {
+        Vault::open(&desk).unwrap().add(&desk, &ada, kind, 2, b"from a later release").unwrap();
+    }
+    let checked = site.run(["key", "check"]).exits(1).says("a hand record of ada is from a newer version");
+    assert!(!checked.says("a finger record of ada is from a newer version").stderr.contains("altered"));
+    assert_eq!(accepted(&site), ["bob"]);
 }
 
 #[test]
@@ -91,9 +104,9 @@ fn revocation_reaches_the_copies_that_sqlite_leaves_when_it_moves_rows() {
     let desk = desk(&site);
     let mut vault = Vault::open(&desk).unwrap();
     let people: Vec<_> = (0..200).map(|number| format!("p{number}")).collect();
-    let enrol_all = |_: &Connection| {
+    let enrol_all = |_: &Db| {
         for (number, person) in people.iter().enumerate() {
-            desk.add_person(&person.parse()?, "Someone")?;
+            let person = &desk.add_person(&person.parse()?, "Someone")?;
             vault.add(&desk, person, Kind::Hand, 1, &vec![0; 200 + number * 37 % 700])?;
         }
         Ok(())
@@ -101,17 +114,16 @@ fn revocation_reaches_the_copies_that_sqlite_leaves_when_it_moves_rows() {
     desk.store().write(enrol_all).unwrap();
     let mut destroyed = Vec::new();
     for round in 0..3 {
-        let destroy = |db: &Connection| {
+        let destroy = |db: &Db| {
             for person in people.iter().skip(round).step_by(4) {
-                let read = |row: &rusqlite::Row| row.get::<_, Vec<u8>>(0);
-                destroyed.push(db.query_row("SELECT sealed FROM templates WHERE person = ?", [person], read)?);
-                templates::destroy(db, person, None)?;
+                destroyed.push(sealed(&site, person));
+                templates::destroy(db, Rows::Of(&person.parse()?), None)?;
             }
             Ok(())
         };
         desk.store().write(destroy).unwrap();
     }
-    vault::purge(desk.home(), desk.store()).unwrap();
+    desk.purge().unwrap();
     // The store is still open, as under a running kiosk, so its WAL is searched too.
     assert_eq!(files_holding(&site, destroyed.iter().flat_map(|bytes| bytes.chunks_exact(16))), NOWHERE);
 }
@@ -138,7 +150,7 @@ fn revocation_needs_no_key() {
 fn reissued_content_replaces_the_old_for_good() {
     let site = site_of(&["bob"]);
     let (id, old) = (enrol(&site, "ada"), row_of(&site, "ada"));
-    let due = || desk(&site).store().read(|db| templates::reissue_due(db, id)).unwrap();
+    let due = || reissue_is_due(&site, id);
     assert!(!due());
     assert_eq!(site.json(["reissue", "ada"])[0]["hands"], 1);
     assert!(due());
@@ -160,10 +172,19 @@ fn reissued_content_replaces_the_old_for_good() {
 fn a_hand_gets_a_new_mask_and_hash_at_its_next_check_in() {
     let site = Site::new();
     save_crops(&site, 0);
-    site.run("enroll ada --consent --crop 0-0.bmp 0-1.bmp".split(' ')).exits(0).says("palmclock key recovery");
+    site.run("enroll ada --name Ada --consent --crop 0-0.bmp 0-1.bmp".split(' '))
+        .exits(0)
+        .says("palmclock key recovery");
     let content = || {
         let desk = desk(&site);
-        Vault::open(&desk).unwrap().of_person(&desk, "ada", Kind::Hand).unwrap().remove(0).unwrap().content.to_vec()
+        Vault::open(&desk)
+            .unwrap()
+            .of_person(&desk, &"ada".parse().unwrap(), Kind::Hand)
+            .unwrap()
+            .remove(0)
+            .unwrap()
+            .content
+            .to_vec()
     };
     let identify = || site.run(["identify", "--crop", "0-0.bmp"]);
     let (before, old_row) = (content(), row_of(&site, "ada"));
@@ -181,7 +202,7 @@ fn a_hand_gets_a_new_mask_and_hash_at_its_next_check_in() {
     identify().exits(1).says("is refused");
     fs::remove_file(key_file(&site)).unwrap();
     identify().exits(2).says("site key is missing");
-    site.run("enroll bob --consent --crop 0-0.bmp".split(' ')).exits(2).says("site key is missing");
+    site.run("enroll bob --name Bob --consent --crop 0-0.bmp".split(' ')).exits(2).says("site key is missing");
     assert!(!key_file(&site).exists());
     assert_eq!(site.json(["people", "list"]).len(), 1);
 }

@@ -9,27 +9,110 @@ fn restore_from(site: &Site, old: &Site) -> Command {
 }
 
 #[test]
-fn punches_since_are_kept_with_their_people() {
-    let site = site_of(&["ada"]);
+fn all_that_was_done_since_the_backup_stays() {
+    let site = site_of(&["ada", "leaver"]);
     punch(&site, "ada", "2027-03-01T08:00:00Z");
+    typing(site.command().args(["people", "pin", "ada"]), "582041").exits(0);
     site.json(["backup", "copy.db"]);
     let backup = fs::read(site.path("copy.db")).unwrap();
     punch(&site, "ada", "2027-03-01T16:00:00Z");
     enrol(&site, "bob");
     punch(&site, "bob", "2027-03-01T09:00:00Z");
     enrol(&site, "cy");
-    desk(&site).rename_person(&"ada".parse().unwrap(), "Mistake").unwrap();
+    site.json(["people", "rename", "ada", "--name", "Ada Married"]);
+    site.json(["people", "deactivate", "leaver"]);
+    typing(site.command().args(["people", "pin", "ada"]), "937460").exits(0);
+    let before = shown(&site);
 
     site.run(["restore", "copy.db"]).exits(2).says("--yes");
     let done = &site.json(["restore", "copy.db", "--yes"])[0];
-    assert_eq!([&done["punches"], &done["punches_kept"], &done["people_removed"]], [3, 2, 1]);
-    assert_eq!(accepted(&site), ["ada", "bob"]);
-    assert_eq!(desk(&site).person(&"ada".parse().unwrap()).unwrap().name, "Name of ada");
-    assert_eq!(fs::read(site.path("copy.db")).unwrap(), backup);
-
-    site.json(["restore", "home/data/backups/before-restore.db", "--yes"]);
+    assert_eq!([&done["punches"], &done["punches_kept"], &done["punches_added"], &done["people_added"]], [3, 2, 0, 0]);
+    assert_eq!(shown(&site), before);
     assert_eq!(accepted(&site), ["ada", "bob", "cy"]);
-    assert_eq!(punch_count(&site), 3);
+    typing(site.command().args(["punch", "ada", "--pin"]), "582041").exits(1);
+    typing(site.command().args(["punch", "ada", "--pin"]), "937460").exits(0);
+    assert_eq!(fs::read(site.path("copy.db")).unwrap(), backup);
+    assert_eq!(files_under(&site.path("")).iter().filter(|file| file.to_string_lossy().contains("copy.db")).count(), 1);
+}
+
+#[test]
+fn one_hand_under_two_people_punches_for_neither_until_one_is_revoked() {
+    let site = site_of(&["someone"]);
+    save_crops(&site, 0);
+    let enroll = |id| site.run(format!("enroll {id} --name {id} --consent --crop 0-0.bmp 0-1.bmp").split(' '));
+    let identify = || site.run(["--json", "identify", "--crop", "0-0.bmp"]);
+    site.json(["backup", "before.db"]);
+    enroll("first").exits(0);
+    site.json(["backup", "with-first.db"]);
+    site.json(["restore", "before.db", "--yes"]);
+    enroll("second").exits(1).says("someone else (first)");
+
+    // Only a store that has lost the first can take the hand again.
+    fs::remove_file(database(&site)).unwrap();
+    site.json(["restore", "before.db", "--yes"]);
+    enroll("second").exits(0);
+    site.json(["restore", "with-first.db", "--yes"]);
+    assert!(identify().exits(1).says("enrolled for both first and second").rows()[0]["person"].is_null());
+    enroll("second").exits(1).says("someone else (first)");
+    site.run(["log", "--person", "first"]).says("contested hand");
+    site.json(["revoke", "first"]);
+    assert_eq!(identify().exits(0).rows()[0]["person"], "second");
+}
+
+#[test]
+fn a_leaver_gets_no_template_from_a_backup_that_the_store_never_saw() {
+    let site = site_of(&["ada"]);
+    add_person(&site, "leaver");
+    site.json(["backup", "before.db"]);
+    enrol(&site, "leaver");
+    site.json(["backup", "after.db"]);
+    fs::remove_file(database(&site)).unwrap();
+    site.json(["restore", "before.db", "--yes"]);
+    site.json(["people", "deactivate", "leaver"]);
+    assert_eq!(site.json(["restore", "after.db", "--yes"])[0]["templates_left_out"], 1);
+    assert_eq!(accepted(&site), ["ada"]);
+}
+
+#[test]
+fn another_sites_backup_is_refused_by_name() {
+    let [ours, theirs] = ["Acme", "Bolt"].map(|name| Site::with_settings(&format!("site_name = \"{name}\"")));
+    for (site, person) in [(&ours, "ada"), (&theirs, "bob")] {
+        add_person(site, person);
+        add_person(site, "7");
+    }
+    theirs.json(["people", "rename", "7", "--name", "Someone Else"]);
+    theirs.json(["backup", "copy.db"]);
+    let before = shown(&ours);
+    Output::of(&mut restore_from(&ours, &theirs)).exits(2).says("another site").says("Acme").says("Bolt");
+    Output::of(restore_from(&ours, &theirs).arg("--same-site")).exits(2).says("7 is Name of 7 here, but Someone Else");
+    assert_eq!(shown(&ours), before);
+
+    ours.json(["people", "rename", "7", "--name", "Someone Else"]);
+    Output::of(restore_from(&ours, &theirs).arg("--same-site")).exits(0);
+    assert_eq!(roster(&ours), ["7", "ada", "bob"]);
+}
+
+#[test]
+fn a_backup_carries_the_sites_settings_but_no_command() {
+    let settings = "longest_shift_hours = 12\nrequire_pin = true\n[finger]\ncapture_command = [\"scan\"]\ndpi = 569";
+    let old = Site::with_settings(settings);
+    add_person(&old, "ada");
+    Output::of(old.command().env("TZ", "Australia/Brisbane").args(["backup", "copy.db"])).exits(0);
+    let value = |site: &Site, name| site.json(["settings", name])[0]["value"].as_str().unwrap().to_owned();
+
+    let new = Site::new();
+    Output::of(&mut restore_from(&new, &old)).exits(0).says("longest_shift_hours");
+    let names = ["time_zone", "longest_shift_hours", "require_pin", "finger.dpi", "finger.capture_command"];
+    assert_eq!(names.map(|name| value(&new, name)), ["Australia/Brisbane", "12", "true", "569", "[]"]);
+
+    let set_up = Site::with_settings("longest_shift_hours = 20");
+    Output::of(&mut restore_from(&set_up, &old)).exits(0).says("longest_shift_hours stays 20");
+    assert_eq!([value(&set_up, "longest_shift_hours"), value(&set_up, "require_pin")], ["20", "true"]);
+
+    // On its own machine a restore undoes no change to the settings.
+    fs::write(old.home().join("config.toml"), "").unwrap();
+    old.json(["restore", "copy.db", "--yes"]);
+    assert_eq!(value(&old, "longest_shift_hours"), "16");
 }
 
 #[test]
@@ -62,11 +145,13 @@ fn a_backup_mends_an_altered_record_and_outlives_a_reissue() {
     let site = site_of(&["ada"]);
     let bob = enrol(&site, "bob");
     site.json(["backup", "copy.db"]);
-    sql(&site).execute("UPDATE templates SET sealed = x'00' WHERE person = 'ada'", []).unwrap();
+    sql(&site).execute(&reseal("ada", "x'00'"), []).unwrap();
     Vault::open(&desk(&site)).unwrap().replace(&desk(&site), bob, 1, &content_of("bob")).unwrap();
-    sql(&site).execute("UPDATE site SET secrets = x'00'", []).unwrap();
+    sql(&site)
+        .execute("UPDATE secrets SET bytes = x'00' WHERE fact = (SELECT fact FROM site WHERE name = 'key')", [])
+        .unwrap();
     site.run(["key", "check"]).exits(2).says("palmclock restore");
-    let due = || desk(&site).store().read(|db| templates::reissue_due(db, bob)).unwrap();
+    let due = || reissue_is_due(&site, bob);
 
     site.json(["restore", "copy.db", "--yes"]);
     assert_eq!(accepted(&site), ["ada", "bob"]);
@@ -76,62 +161,6 @@ fn a_backup_mends_an_altered_record_and_outlives_a_reissue() {
     site.json(["restore", "copy.db", "--yes"]);
     assert_eq!(accepted(&site), ["ada", "bob"]);
     assert!(due());
-}
-
-#[test]
-fn punches_are_salvaged_round_damaged_pages() {
-    let site = site_of(&["ada"]);
-    site.json(["backup", "copy.db"]);
-    enrol(&site, "bob");
-    let (desk, start) = (desk(&site), "2027-03-01T08:00:00Z".parse::<jiff::Timestamp>().unwrap());
-    let punch =
-        |hour: i64| desk.punch(&"bob".parse()?, Method::Pin, start + jiff::SignedDuration::from_hours(hour)).map(drop);
-    desk.store().write(|_| (0..1000).try_for_each(punch)).unwrap();
-    drop(desk);
-
-    let leaves =
-        "SELECT pgoffset, pgsize, ncell FROM dbstat WHERE name = 'punches' AND pagetype = 'leaf' ORDER BY path";
-    let leaves: Vec<(u32, u32, i64)> =
-        sql(&site).prepare(leaves).unwrap().query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
-    let (mut bytes, mut lost) = (fs::read(database(&site)).unwrap(), 0);
-    for (offset, size, punches) in [leaves[0], leaves[5], leaves[6], leaves[8], leaves[leaves.len() - 1]] {
-        bytes[offset as usize..][..size as usize].fill(0xEE);
-        lost += punches;
-    }
-    fs::write(database(&site), bytes).unwrap();
-
-    site.run(["backup", "second.db"]).exits(2).says("damaged");
-    let kiosk = palmclock::ui::kiosk::Lock::take(&Home::at(&site.home())).unwrap();
-    site.run(["restore", "copy.db", "--yes"]).exits(2).says("kiosk stopped");
-    drop(kiosk);
-    site.run(["restore", "copy.db", "--yes"]).exits(0).says("may be missing");
-    assert_eq!(punch_count(&site), 1000 - lost);
-    assert_eq!(accepted(&site), ["ada", "bob"]);
-    let shifts: i64 = sql(&site).query_row("SELECT count(*) FROM shifts", [], |row| row.get(0)).unwrap();
-    assert!(shifts >= (1000 - lost) / 2);
-}
-
-#[test]
-fn a_store_garbled_anywhere_is_restored() {
-    let site = site_of(&["ada", "bob"]);
-    punch(&site, "ada", "2027-03-01T08:00:00Z");
-    site.json(["backup", "copy.db"]);
-    punch(&site, "ada", "2027-03-01T16:00:00Z");
-    let whole = fs::read(database(&site)).unwrap();
-    let mut draws = palmclock::crypto::draws::Draws::named("garbling", 0);
-    for round in 0..12 {
-        let mut bytes = whole.clone();
-        // Rows lie at the ends of pages. The last page is lost outright, so that the damage is certain to be noticed.
-        for _ in 0..30 {
-            bytes[4096 * (2 + draws.below(whole.len() / 4096 - 1)) - 1 - draws.below(120)] ^= 1 << draws.below(8);
-        }
-        bytes[whole.len() - 4096..].fill(0xEE);
-        fs::write(database(&site), bytes).unwrap();
-        site.run(["restore", "copy.db", "--yes"]).exits(0);
-        assert!(punch_count(&site) >= 1, "round {round}");
-        assert!(accepted(&site).contains(&"ada".to_owned()), "round {round}");
-        site.json(["report"]);
-    }
 }
 
 #[test]

@@ -38,7 +38,7 @@ pub struct Enroll {
     /// Pictures, ISO 19794-2:2005 or ANSI 378-2004 records, or NBIS .xyt lists; three or more work best
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The name of a new person
+    /// The name of someone new, who is then added
     #[arg(long)]
     name: Option<String>,
     /// The person has read the consent notice and agrees
@@ -111,11 +111,13 @@ fn verify(args: Verify, desk: &Desk, context: &Context) -> Result<Answer> {
     let (outcome, score, hint) = match fingers::verify(desk, id, &prints, now)? {
         Verdict::Match { person, score } => {
             let punched = args.punch.then(|| desk.punch(&person.id, Method::Finger, now)).transpose()?;
+            punched.iter().for_each(super::office::remark_on_answer);
             let words = punched.as_ref().map(|punched| format!(". {}", punched.words(desk.zone()))).unwrap_or_default();
             let object = json!({
                 "outcome": "match", "person": person.id, "score": rounded(score), "hint": null,
                 "punch": punched.as_ref().map(|punched| punched.punch.direction.to_string()),
                 "repeat": punched.as_ref().map(|punched| punched.repeat),
+                "doubt": punched.as_ref().and_then(|punched| punched.punch.doubt),
             });
             context.print(&object, format_args!("Match: {} (score {score:.2}){words}", person.name))?;
             return Ok(Answer::Done);

@@ -13,13 +13,13 @@ use crate::ui::cli::{Answer, Context};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The person's id; someone new is added
+    /// The person's id
     #[arg(required_unless_present = "folder")]
     id: Option<PersonId>,
     /// One or more pictures of the same hand; three to five are best
     #[arg(required_unless_present = "folder", value_name = "PICTURE")]
     pictures: Vec<PathBuf>,
-    /// The name of someone new
+    /// The name of someone new, who is then added
     #[arg(long)]
     name: Option<String>,
     /// Enrol everyone in a folder that holds ID.jpg, ID/*.jpg, or ID/left/*.jpg and ID/right/*.jpg
@@ -38,7 +38,7 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
     require_consent(args.consent, &desk)?;
     let answer = match (args.id, args.folder) {
         (Some(id), _) => {
-            let hand = HandFiles { who: Applicant { id, name: args.name }, pictures: args.pictures };
+            let hand = HandFiles { who: Applicant { name: args.name, ..id.into() }, pictures: args.pictures };
             let report = recognizer.enrol_files(&desk, &reader, &hand)?;
             context.print(&row(&hand, &report), format_args!("{}: {report}", hand.who.id))?;
             answer(&report)

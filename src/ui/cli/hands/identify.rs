@@ -67,6 +67,10 @@ pub fn run(args: Args, context: &Context) -> Result<Answer> {
             context.print(&row, &row)?;
         }
     }
+    // A match may have reissued a record.
+    if let Err(error) = if desk.owes_purge() { desk.purge() } else { Ok(()) } {
+        warn(format_args!("{error:#}"));
+    }
     Ok(answer)
 }
 
@@ -112,6 +116,10 @@ fn judge(
             if let Some(known) = identified.known {
                 row.name = desk.find_person(&known.person)?.map(|person| person.name);
                 (row.outcome, row.person, row.score) = (Outcome::Match, Some(known.person), Some(known.score));
+            } else if let Some([one, other]) = identified.contested {
+                let hint = format!("this hand is enrolled for both {one} and {other}; revoke it for one of them");
+                warn(&hint);
+                row.hint = Some(hint);
             } else if let Some(flaw) = flaw {
                 (row.outcome, row.hint) = (Outcome::Retry, Some(flaw.words().to_owned()));
             }

@@ -100,14 +100,14 @@ impl Demo {
 impl Usher {
     fn follow(&mut self, kiosk: &Kiosk, uptime: Duration) {
         let wanted = match (kiosk.task(), kiosk.page()) {
-            (Task::CheckIn { .. }, _) => self.visitor(uptime),
+            (Task::CheckIn { .. }, None) => self.visitor(uptime),
             (Task::Enrol { person, .. }, Some(Page::Enrolling(page))) => {
                 let newcomer = FIRST_NEWCOMER + 2 * self.hands.len() as u64;
                 let right = *self.hands.entry(person).or_insert(newcomer);
                 if page.stage == Stage::Passed {
                     self.enrolled = Some(right);
                 }
-                let wanted = matches!(page.stage, Stage::Taking(_) | Stage::Testing);
+                let wanted = matches!(page.stage, Stage::Taking(_) | Stage::Testing { .. });
                 wanted.then_some((right + u64::from(page.second_hand), Manner::Natural))
             }
             _ => {

@@ -36,16 +36,12 @@ pub fn run(file: &Path, yes: bool, context: &Context) -> Result<Answer> {
     };
     let script = script.with_context(|| format!("cannot use the script {}", file.display()))?;
     let desk = Desk::open(&context.home, Actor::Script)?;
-    ensure!(
-        yes || !desk.has_live_punches()?,
-        "this store holds punches from a live kiosk; give --yes to add the script's, or use another --home"
-    );
     let now = Now { clock: Timestamp::now(), uptime: Duration::ZERO };
     check(&script, &desk, now.clock)?;
     if script.steps().next().is_none() {
         warn("the script has no steps");
     }
-    desk.log("run script", None, "")?;
+    desk.begin_script(yes)?;
     let _passphrase = vault::unlock(&context.home);
     let mut player = Player {
         context,

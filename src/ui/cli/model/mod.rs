@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::context::progress;
 use super::{Answer, Context};
+use crate::app::desk::Actor;
 use crate::app::model::{self, Source};
 
 #[derive(clap::Subcommand)]
@@ -40,7 +41,7 @@ pub struct Install {
 
 pub fn run(Command::Model(Action::Install(install)): Command, context: &Context) -> Result<Answer> {
     match &install.path {
-        Some(path) => drop(model::install(&context.home, path)?),
+        Some(path) => drop(model::install(&context.home, Actor::Command, path)?),
         None => download(install, context)?,
     }
     let file = model::file(&context.home).display().to_string();
@@ -56,7 +57,7 @@ fn download(install: Install, context: &Context) -> Result<()> {
         patience: install.timeout.map_or(usual.patience, std::time::Duration::from_secs),
     };
     let bar = progress(model::DOWNLOAD_BYTES as usize, "Downloading");
-    let result = model::download(&context.home, &source, |done, total| {
+    let result = model::download(&context.home, Actor::Command, &source, |done, total| {
         bar.set_length(total.unwrap_or(model::DOWNLOAD_BYTES));
         bar.set_position(done);
     });

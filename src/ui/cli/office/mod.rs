@@ -5,17 +5,20 @@ mod punches;
 mod reports;
 mod site;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Answer, Context};
-use crate::app::desk::{Actor, Desk, Period, PersonId};
+use crate::app::desk::{Actor, Desk, Period, PersonId, Target};
 use crate::attendance::calendar;
+pub(super) use punches::remark_on_answer;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// The roster: add, import, list, rename, deactivate, set a PIN
+    /// The roster: add, import, undo an import, list, rename, deactivate, set a PIN
     #[command(subcommand)]
     People(people::Command),
     /// Check someone in or out, now or at a given time
@@ -34,6 +37,8 @@ pub enum Command {
     Export(reports::Export),
     /// Remove a person and all about them, hours included
     Erase(people::Erase),
+    /// Blank reasons and log details, such as those that name someone who was erased
+    Redact(people::Redact),
     /// List, or destroy, the templates that have gone unused for too long
     Retention(site::Retention),
     /// Show the audit log
@@ -61,6 +66,22 @@ pub struct Selection {
     person: Option<PersonId>,
 }
 
+/// A file to write.
+#[derive(clap::Args)]
+pub struct Output {
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Replace FILE even if it is not an earlier export
+    #[arg(long)]
+    force: bool,
+}
+
+impl From<Output> for Target {
+    fn from(Output { output, force }: Output) -> Target {
+        Target { path: output, force }
+    }
+}
+
 /// What each of these commands works with.
 struct Office<'a> {
     desk: Desk,
@@ -73,6 +94,7 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
     match command {
         Command::Punch(args) => return office.punch(args),
         Command::Erase(args) => return office.erase(args),
+        Command::Redact(args) => office.redact(args),
         Command::People(command) => office.people(command),
         Command::Correct(args) => office.correct(args),
         Command::Punches(selection) => office.punches(selection),

@@ -7,8 +7,8 @@ use jiff::ToSpan;
 use serde_json::json;
 
 use super::site::new_pin;
-use super::{Answer, Office};
-use crate::app::desk::{Period, Person, PersonId};
+use super::{Answer, Office, Output};
+use crate::app::desk::{Mention, Period, Person, PersonId, Target, Text};
 use crate::attendance::{calendar, counted};
 
 /// How far back `people show` lists shifts.
@@ -33,6 +33,12 @@ pub enum Command {
         /// Say what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
+    },
+    /// Take back the last import: its renamings, and those it added who have not been used since
+    UndoImport {
+        /// Go ahead; without this, only says what would change
+        #[arg(long)]
+        yes: bool,
     },
     /// List everyone, or those whose id or name holds these words
     List { words: Vec<String> },
@@ -60,8 +66,8 @@ pub enum Command {
     /// Write all that is held about a person to a JSON file
     Export {
         id: PersonId,
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
+        #[command(flatten)]
+        output: Output,
     },
 }
 
@@ -76,11 +82,28 @@ pub struct Erase {
     export: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+pub struct Redact {
+    /// The reasons of this punch
+    #[arg(long, value_name = "NUMBER")]
+    punch: Vec<i64>,
+    /// The detail of this entry of the audit log
+    #[arg(long, value_name = "NUMBER")]
+    entry: Vec<i64>,
+}
+
 impl Office<'_> {
     pub fn people(&self, command: Command) -> Result<()> {
         let desk = &self.desk;
         let (person, news) = match command {
             Command::Import { file, encoding, dry_run } => return self.import(file, encoding, dry_run),
+            Command::UndoImport { yes } => {
+                let undone = desk.undo_import(!yes)?;
+                return self
+                    .out
+                    .print(&undone, format_args!("{undone}{}", if yes { "" } else { "\nAdd --yes to go ahead." }));
+            }
             Command::List { words } => return self.list(&words.join(" ")),
             Command::Show { id } => return self.show(&id),
             Command::Add { id, name } => (desk.add_person(&id, &name)?, "is on the roster".into()),
@@ -98,8 +121,9 @@ impl Office<'_> {
                 (desk.person(&id)?, if remove { "has no PIN now" } else { "has a new PIN" }.into())
             }
             Command::Export { id, output } => {
-                desk.export_person(&id, &output, self.now)?;
-                (desk.person(&id)?, format!("can be given {}", output.display()))
+                let target = Target::from(output);
+                desk.export_person(&id, &target, self.now)?;
+                (desk.person(&id)?, format!("can be given {}", target.path.display()))
             }
         };
         self.out.print(&person, format_args!("{} ({}) {news}.", person.name, person.id))
@@ -108,7 +132,7 @@ impl Office<'_> {
     pub fn erase(&self, Erase { id, yes, export }: Erase) -> Result<Answer> {
         let warning = self.desk.erasure_warning(&id)?;
         if let Some(file) = &export {
-            self.desk.export_person(&id, file, self.now)?;
+            self.desk.export_person(&id, &file.into(), self.now)?;
             self.out.say(format_args!("Their data is in {}.", file.display()))?;
         }
         if !yes {
@@ -118,10 +142,20 @@ impl Office<'_> {
             );
         }
         self.out.say(warning)?;
-        self.desk.erase(&id)?;
-        self.out
-            .print(&json!({ "erased": id }), "Erased. Exports, and backups that you keep elsewhere, are untouched.")?;
+        let mentions = self.desk.erase(&id)?;
+        let object = json!({ "erased": id, "mentions": mentions });
+        self.out.print(&object, "Erased. Exports, and backups that you keep elsewhere, are untouched.")?;
+        if !mentions.is_empty() {
+            self.out.say(Mention::listing(&mentions))?;
+        }
         Ok(Answer::Done)
+    }
+
+    pub fn redact(&self, Redact { punch, entry }: Redact) -> Result<()> {
+        let places: Vec<_> = punch.into_iter().map(Text::Punch).chain(entry.into_iter().map(Text::Entry)).collect();
+        self.desk.redact(&places)?;
+        let text = format!("Blanked the text of {}.", counted(places.len() as u64, "record", "records"));
+        self.out.print(&json!({ "redacted": places }), text)
     }
 
     fn import(&self, file: PathBuf, encoding: Option<String>, dry_run: bool) -> Result<()> {
@@ -130,7 +164,7 @@ impl Office<'_> {
         imported
             .changes
             .iter()
-            .filter(|change| all || change.was.is_some())
+            .filter(|change| all || change.were.is_some())
             .try_for_each(|change| self.out.say(change))?;
         self.out.print(&imported, &imported)
     }

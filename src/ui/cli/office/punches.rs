@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::site::read_pin;
 use super::{Answer, Office, Selection};
-use crate::app::desk::{self, Attempt, Correction, Direction, Entry, Method, Period, PersonId, PunchRow};
+use crate::app::desk::{self, Attempt, Correction, Direction, Entry, Method, Period, PersonId, PunchRow, Punched};
 use crate::attendance::{calendar, counted, hours};
 use crate::ui::cli::context::warn;
+use crate::ui::cli::prompt;
 
 #[derive(clap::Args)]
 pub struct Punch {
@@ -36,7 +36,7 @@ pub struct Correct {
     /// The punch should not count at all
     #[arg(long, conflicts_with_all = ["at", "Way"])]
     void: bool,
-    /// Kept with the original. Given alone, it confirms a flagged punch as it is
+    /// Kept with the original. Given alone, it approves a flagged punch as it is
     #[arg(long, allow_hyphen_values = true)]
     reason: String,
 }
@@ -62,18 +62,21 @@ impl Office<'_> {
     pub fn punch(&self, args: Punch) -> Result<Answer> {
         let (desk, zone) = (&self.desk, self.desk.zone());
         let punched = if args.pin {
-            let pin = read_pin("PIN")?;
+            let pin = prompt::secret("PIN")?;
             let now = jiff::Timestamp::now();
-            match desk.check_pin(&args.id, &pin, now)? {
-                Attempt::Accepted => desk.punch(&args.id, Method::Pin, now)?,
-                Attempt::Wrong => return self.refuse("wrong", "Wrong id or PIN."),
-                Attempt::Wait(seconds) => return self.refuse("wait", &format!("Too many tries. Wait {seconds} s.")),
+            match desk.check_pin(&args.id, pin.trim(), now)? {
+                Ok(verified) => desk.punch_with_pin(&verified, Method::Pin, now)?,
+                Err(Attempt::Wait(seconds)) => {
+                    return self.refuse("wait", &format!("Too many tries. Wait {seconds} s."));
+                }
+                Err(_) => return self.refuse("wrong", "Wrong id or PIN."),
             }
         } else {
             let at = args.at.map(|text| desk.parse_time(&text, self.now)).transpose()?;
             let entry = Entry { at, direction: args.way.direction(), reason: args.reason.as_deref() };
             desk.enter_punch(&args.id, entry, self.now)?
         };
+        remark_on_answer(&punched);
         let row = PunchRow { punch: punched.punch, name: punched.person.name };
         let mut object = row.json(zone);
         object["repeat"] = punched.repeat.into();
@@ -120,6 +123,7 @@ impl Office<'_> {
             let notes = [
                 punch.scripted.then(|| "scripted".into()),
                 punch.clock_jump.then(|| "clock_jump".into()),
+                punch.doubt.map(|doubt| doubt.to_string()),
                 punch.void_reason.as_ref().map(|why| format!("VOID: {why}")).or(punch.reason.clone()),
             ];
             let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -146,7 +150,8 @@ impl Office<'_> {
     }
 
     fn when(&self, punch: &desk::Punch) -> String {
-        format!("{} at {} (punch {})", punch.direction, calendar::local(punch.at, self.desk.zone()), punch.number)
+        let number = if punch.number > 0 { format!(" (punch {})", punch.number) } else { String::new() };
+        format!("{} at {}{number}", punch.direction, calendar::local(punch.at, self.desk.zone()))
     }
 
     /// Points out what is probably a slip, or is left to mend.
@@ -168,5 +173,15 @@ impl Office<'_> {
             warn(format_args!("the next is also an {}; if that was the way out: {mend}", self.when(&next)));
         }
         Ok(())
+    }
+}
+
+/// Says what is unusual about how a punch was taken.
+pub(in crate::ui::cli) fn remark_on_answer(punched: &Punched) {
+    if punched.is_waiting() {
+        warn("the database takes no writes just now, so the punch is kept beside it and is stored as soon as it does");
+    }
+    if punched.punch.doubt.is_some() && !punched.repeat {
+        warn("this site asks for a PIN and a hand or finger, so an operator has to approve this punch");
     }
 }

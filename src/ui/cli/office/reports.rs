@@ -1,11 +1,9 @@
 //! Commands that show and export shifts and hours.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Office, Selection};
+use super::{Office, Output, Selection};
 use crate::app::desk::{Format, Grouping, Period, PersonId, Punch, ShiftRow};
 use crate::attendance::{counted, hours};
 use crate::ui::cli::context::warn;
@@ -20,7 +18,7 @@ pub struct Report {
     /// Total each person's hours instead of listing shifts
     #[arg(long)]
     by: Option<Grouping>,
-    /// Only the shifts with a missing punch or a clock jump
+    /// Only the shifts with a missing or flagged punch
     #[arg(long, conflicts_with = "by")]
     attention: bool,
 }
@@ -37,11 +35,11 @@ pub struct Week {
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// Without this, xlsx for a FILE that ends so, and otherwise csv
+    /// Without this, xlsx for a FILE.xlsx, zkteco for a FILE.dat, and otherwise csv
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    output: Output,
     #[command(flatten)]
     selection: Selection,
     /// Each person's totals instead of shifts (csv and xlsx)
@@ -61,7 +59,7 @@ impl Office<'_> {
                 }
                 self.print_shifts(period, |print| rows.into_iter().rev().try_for_each(print))?;
                 self.out.say(
-                    "Add a missing punch with `palmclock punch ID --at TIME`; change one with `palmclock correct`.",
+                    "Add a missing punch with `palmclock punch ID --at TIME`; change or approve one with `palmclock correct`.",
                 )
             }
             None => self.print_shifts(period, |print| self.desk.each_shift(period, person, self.now, print)),
@@ -107,11 +105,9 @@ impl Office<'_> {
 
     pub fn export(&self, Export { format, output, selection, by }: Export) -> Result<()> {
         let (period, person) = (self.period(&selection)?, selection.person.as_ref());
-        let workbook = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
-        let format = format.unwrap_or(if workbook { Format::Xlsx } else { Format::Csv });
         let exported = match by {
-            Some(by) => self.desk.export_totals(format, period, person, by, &output)?,
-            None => self.desk.export(format, period, person, &output, self.now)?,
+            Some(by) => self.desk.export_totals(format, period, person, by, &output.into())?,
+            None => self.desk.export(format, period, person, &output.into(), self.now)?,
         };
         if self.out.json {
             exported.notes.iter().for_each(warn);

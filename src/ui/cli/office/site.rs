@@ -1,19 +1,14 @@
 //! Commands about the site as a whole: settings, the operator PIN, retention and the audit log.
 
-use std::io::{BufRead, IsTerminal, Read};
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::Office;
 use crate::app::desk::{PersonId, check_new_pin};
 use crate::app::settings;
-use crate::app::vault::prompt;
 use crate::attendance::calendar;
-
-/// Far longer than any PIN.
-const MAX_LINE_BYTES: usize = 256;
+use crate::ui::cli::prompt;
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -96,26 +91,13 @@ impl Office<'_> {
         entries.iter().rev().try_for_each(|entry| {
             let at = calendar::local(entry.at, self.desk.zone());
             let person = entry.person.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
-            let line = format!("{at}  {:7}  {}{person}  {}", entry.actor, entry.action, entry.detail);
+            let operator = entry.operator.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+            let line = format!("{at}  {:7}  {operator}{}{person}  {}", entry.actor, entry.action, entry.detail);
             self.out.print(entry, line.trim_end())
         })
     }
 }
 
-/// Asks twice at a terminal.
 pub(super) fn new_pin(question: &str) -> Result<Zeroizing<String>> {
-    let pin = read_pin(question)?;
-    check_new_pin(&pin)?;
-    ensure!(!std::io::stdin().is_terminal() || pin == read_pin("Once more")?, "the two PINs differ");
-    Ok(pin)
-}
-
-/// Typed without echo at a terminal, or else the first line of standard input.
-pub(super) fn read_pin(question: &str) -> Result<Zeroizing<String>> {
-    if let Some(typed) = prompt::secret(question)? {
-        return Ok(typed);
-    }
-    let mut line = Zeroizing::new(String::with_capacity(MAX_LINE_BYTES));
-    std::io::stdin().lock().take(MAX_LINE_BYTES as u64).read_line(&mut line)?;
-    Ok(Zeroizing::new(line.trim().to_owned()))
+    Ok(Zeroizing::new(prompt::new_secret(question, |pin| check_new_pin(pin.trim()))?.trim().to_owned()))
 }

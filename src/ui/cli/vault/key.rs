@@ -1,19 +1,16 @@
 //! The `key` commands.
 
-use std::io::{BufRead, IsTerminal, Read, stderr, stdin};
+use std::io::{IsTerminal, stderr};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use zeroize::Zeroizing;
 
 use crate::app::desk::Desk;
-use crate::app::vault::{self, Unlocked, Vault, prompt, recovery};
+use crate::app::vault::{self, RecoveryKey, Unlocked, Vault, recovery};
 use crate::attendance::counted;
-use crate::crypto::keys::RecoveryKey;
 use crate::ui::cli::context::{Answer, Context, warn};
-
-/// Far above any passphrase, and it stops an endless input.
-const LONGEST_LINE_BYTES: usize = 4096;
+use crate::ui::cli::prompt;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -38,6 +35,12 @@ pub enum Command {
     Credential,
     /// Guard the key file by its permissions alone, as by default
     Plain,
+    /// Accept the records that `doctor` says the check key does not vouch for, or make a check key that is missing
+    Vouch {
+        /// Confirm that none of them was put in or edited behind palmclock's back
+        #[arg(long)]
+        yes: bool,
+    },
     /// With key and recovery key both lost: destroy all templates and start a new key
     Reset {
         /// Confirm that everyone must enrol again
@@ -47,9 +50,9 @@ pub enum Command {
 }
 
 pub fn run(command: Command, desk: &Desk, context: &Context) -> Result<Answer> {
-    // Those two are for when the passphrase is forgotten.
+    // These need no passphrase, which may be forgotten.
     let _unlocked = match command {
-        Command::Recover | Command::Reset { .. } => None,
+        Command::Recover | Command::Reset { .. } | Command::Vouch { .. } => None,
         _ => vault::unlock(desk.home())?,
     };
     match command {
@@ -73,9 +76,17 @@ pub fn run(command: Command, desk: &Desk, context: &Context) -> Result<Answer> {
             recovery::recover(desk, &ask_for_recovery_key()?)?;
             context.print(&json!({ "recovered": true }), "The site key is back, and hands can be read again.")?;
         }
-        Command::Passphrase => guard(desk, Unlocked::with_passphrase(&ask_for_new_passphrase()?)?, context)?,
+        Command::Passphrase => {
+            guard(desk, Unlocked::with_passphrase(&prompt::new_secret("New passphrase", |_| Ok(()))?)?, context)?
+        }
         Command::Credential => guard(desk, Unlocked::with_credential()?, context)?,
         Command::Plain => guard(desk, Unlocked::with_permissions()?, context)?,
+        Command::Vouch { yes } => {
+            ensure!(yes, "this accepts every record as it is now, also one that was edited; add --yes to go ahead");
+            let count = desk.vouch()?;
+            let text = format!("The check key now vouches for {} more.", counted(count as u64, "record", "records"));
+            context.print(&json!({ "vouched": count }), text)?;
+        }
         Command::Reset { yes } => {
             ensure!(yes, "this destroys every template, so everyone must enrol again; add --yes to go ahead");
             let destroyed = recovery::reset(desk)?;
@@ -102,7 +113,7 @@ pub fn remind_of_recovery_key(desk: &Desk) {
 }
 
 pub fn ask_for_recovery_key() -> Result<RecoveryKey> {
-    prompt::secret("Recovery key")?.map_or_else(line_of_input, Ok)?.parse()
+    prompt::secret("Recovery key")?.parse()
 }
 
 fn recovery_notice(key: &str) -> Zeroizing<String> {
@@ -141,18 +152,4 @@ fn guard(desk: &Desk, lock: Unlocked, context: &Context) -> Result<()> {
     recovery::guard_with(desk, lock)?;
     let text = format!("The key file is now guarded by {guard}. Restart the kiosk if it is running.");
     context.print(&json!({ "guard": guard }), text)
-}
-
-fn ask_for_new_passphrase() -> Result<Zeroizing<String>> {
-    let Some(passphrase) = prompt::secret("New passphrase")? else { return line_of_input() };
-    ensure!(prompt::secret("Once more")?.as_ref() == Some(&passphrase), "the two differ; nothing was changed");
-    Ok(passphrase)
-}
-
-fn line_of_input() -> Result<Zeroizing<String>> {
-    let mut line = Zeroizing::new(String::with_capacity(LONGEST_LINE_BYTES));
-    stdin().lock().take(LONGEST_LINE_BYTES as u64).read_line(&mut line).context("cannot read standard input")?;
-    let length = line.trim_end_matches(['\r', '\n']).len();
-    line.truncate(length);
-    Ok(line)
 }

@@ -38,8 +38,14 @@ pub enum Command {
     Key(key::Command),
     /// Write a verified copy of the store, also while the kiosk runs
     Backup(backup::BackupArgs),
-    /// Go back to a backup, keeping the punches made since
+    /// Add what only a backup has and mend what is damaged; all that was done since stays
     Restore(backup::RestoreArgs),
+    /// With no backup to restore: build the store anew from what is whole in it
+    Mend {
+        /// Confirm that what is damaged beyond repair is left out
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 pub fn run(command: Command, context: &Context) -> Result<Answer> {
@@ -66,13 +72,14 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
             context.print(&json!({ "person": id, "hands": hands }), text)?;
         }
         Command::Purge => {
-            vault::purge(&context.home, desk()?.store())?;
+            desk()?.purge()?;
             context
                 .print(&json!({ "purged": true }), "Nothing revoked or erased is left in the store or its backups.")?;
         }
         Command::Key(command) => return key::run(command, &desk()?, context),
         Command::Backup(args) => backup::save(args, &desk()?, context)?,
         Command::Restore(args) => backup::restore(args, context)?,
+        Command::Mend { yes } => backup::mend(yes, context)?,
     }
     Ok(Answer::Done)
 }

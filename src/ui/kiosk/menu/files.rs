@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use strum::VariantArray;
 
 use super::{Days, path};
-use crate::app::desk::{Format, Grouping, Imported, Person, PersonId};
+use crate::app::desk::{Format, Grouping, Imported, Person, PersonId, Target};
 use crate::ui::kiosk::Office;
 use crate::ui::kiosk::page::{Form, Step, Typed};
 
@@ -17,7 +18,7 @@ pub(super) fn export(office: &Office, person: Option<PersonId>) -> Form {
     let text = "Leave a day empty for no limit, and the file empty to have it named after the days.";
     let mut form = Form::new("Export hours", text);
     let days = Days::ask(&mut form, office);
-    let format = form.choice("Format", Format::ALL.map(|format| (format.as_str(), format)));
+    let format = form.choice("Format", Format::VARIANTS.iter().map(|&format| (format.into(), format)));
     let units = [
         ("shift", None),
         ("day", Some(Grouping::Day)),
@@ -30,21 +31,24 @@ pub(super) fn export(office: &Office, person: Option<PersonId>) -> Form {
         let (period, format, (unit, totals)) = (days.period(form, office)?, form.chosen(&format), form.chosen(&unit));
         let named = format!("hours-{period}-by-{unit}.{}", format.extension()).replace(' ', "-");
         let file = form.given(file).map_or_else(|| Ok(std::path::absolute(named)?), |_| path(form, file))?;
+        Format::for_file(&file, Some(format))?;
         let exists = file.exists().then(|| format!("{} is already there.", file.display()));
         let person = person.clone();
-        let write = move || {
-            let (file, person) = (file.clone(), person.clone());
+        let write = move |force| {
+            let (target, person) = (Target { path: file.clone(), force }, person.clone());
             Step::run("Exporting", move |office, _| {
                 let exported = match totals {
-                    Some(by) => office.export_totals(format, period, person.as_ref(), by, &file)?,
-                    None => office.export(format, period, person.as_ref(), &file, office.now)?,
+                    Some(by) => office.export_totals(Some(format), period, person.as_ref(), by, &target)?,
+                    None => office.export(Some(format), period, person.as_ref(), &target, office.now)?,
                 };
-                Step::replace(Form::new("Exported", format!("{}\n\n{exported}", file.display())))
+                Step::replace(Form::new("Exported", format!("{}\n\n{exported}", target.path.display())))
             })
         };
         match exists {
-            Some(text) => Step::replace(Form::new("Export hours", text).confirm("Replace it?", move |_, _| write())),
-            None => write(),
+            Some(text) => {
+                Step::replace(Form::new("Export hours", text).confirm("Replace it?", move |_, _| write(true)))
+            }
+            None => write(false),
         }
     })
 }
@@ -57,7 +61,7 @@ pub(super) fn export_person(person: &Person) -> Form {
     form.then(move |_, form| {
         let (id, file) = (id.clone(), new_file(form, file)?);
         Step::run("Exporting", move |office, _| {
-            office.export_person(&id, &file, office.now)?;
+            office.export_person(&id, &Target::from(&file), office.now)?;
             Step::done(format!("wrote {}", file.display()))
         })
     })
@@ -94,6 +98,12 @@ pub(super) fn import() -> Form {
             }))
         })
     })
+}
+
+pub(super) fn undo_import(office: &Office) -> Result<Form> {
+    Ok(Form::new("Undo the last import", office.undo_import(true)?).confirm("Undo it?", |_, _| {
+        Step::run("Undoing", |office, _| Step::replace(Form::new("Undo the last import", office.undo_import(false)?)))
+    }))
 }
 
 fn changes(plan: &Imported) -> String {

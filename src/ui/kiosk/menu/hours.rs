@@ -39,6 +39,7 @@ pub(super) fn punches(title: impl ToString, period: Period, person: Option<Perso
             let note = match &punch.void_reason {
                 Some(why) => format!("void: {why}"),
                 None if punch.scripted => "scripted".to_owned(),
+                None if punch.doubt.is_some() => "to approve".to_owned(),
                 None => punch.reason.clone().unwrap_or_default(),
             };
             let (id, time) = (punch.person.to_string(), short(office, punch.at));
@@ -76,7 +77,7 @@ fn correct(office: &Office, punch: &Punch) -> Result<Form> {
 
 /// A direction as an option of a choice that also has one for neither.
 fn named(direction: Direction) -> (&'static str, Option<Direction>) {
-    (direction.as_str(), Some(direction))
+    (direction.into(), Some(direction))
 }
 
 /// `missing` gives the punch that a shift lacks, and the shift's day.
@@ -106,7 +107,8 @@ const SHIFT_COLUMNS: &[&str] = &["Name", "Day", "In", "Out", "Hours", "Note"];
 pub(super) fn needing_attention() -> List {
     List::new("Shifts that need attention", SHIFT_COLUMNS, |office| {
         let shifts = office.shifts_needing_attention(office.now, LONGEST_LIST / 20)?;
-        let text = "A punch is missing, or the clock went back. Open a shift to put it right.";
+        let text =
+            "A punch is missing or flagged. Open a shift to put it right, or to approve a punch by giving a reason.";
         Ok((text.to_owned(), shifts.into_iter().map(|shift| shift_row(office, shift)).collect()))
     })
 }

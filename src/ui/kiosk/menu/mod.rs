@@ -24,7 +24,7 @@ pub(super) fn entrance(office: &Office, mode: Mode) -> Result<Step> {
     if office.has_operator_pin()? {
         let text = if mode == Mode::Demo { "The demo's PIN is 1234." } else { "" };
         Step::open(gate("Operator", text, || Step::Unlock))
-    } else if setup::is_due(office)? {
+    } else if office.awaits_set_up()? {
         Step::open(setup::first_page(mode))
     } else {
         Step::open(Form::new("No operator PIN yet", setup::PIN_BY_COMMAND))
@@ -68,6 +68,9 @@ pub(super) fn top(mode: Mode) -> List {
                 Step::open(files::export(office, None))
             }),
             item("Import the roster", "From CSV or Excel", |_| Step::open(files::import())),
+            item("Undo the last import", "Shows what would change first", |office| {
+                Step::open(files::undo_import(office)?)
+            }),
             item("Enrol from a folder", "Many hands at once, from pictures", |_| Step::open(enrol::from_folder())),
             item("Backups and keys", "Back up, restore, rotate, recover", |_| Step::open(safety::menu())),
             item("Audit log", "Everything an operator has done", |_| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{enrol, files, hours, item, safety, settings};
-use crate::app::desk::{Period, Person};
+use crate::app::desk::{Mention, Period, Person};
 use crate::app::vault::{self, Kind};
 use crate::attendance::{calendar, counted};
 use crate::ui::kiosk::Office;
@@ -196,10 +196,14 @@ fn erase(office: &Office, person: &Person) -> Result<Form> {
         let (id, file) = (id.clone(), form.given(file).map(|_| files::new_file(form, file)).transpose()?);
         Step::run("Erasing", move |office, _| {
             if let Some(file) = &file {
-                office.export_person(&id, file, office.now)?;
+                office.export_person(&id, &file.into(), office.now)?;
             }
-            office.erase(&id)?;
-            Step::done(file.map_or("erased".to_owned(), |file| format!("erased; the export is {}", file.display())))
+            let mentions = office.erase(&id)?;
+            let news = file.map_or("Erased".to_owned(), |file| format!("Erased; the export is {}", file.display()));
+            if mentions.is_empty() {
+                return Step::done(news);
+            }
+            Step::replace(Form::new("Erased", format!("{news}.\n\n{}", Mention::listing(&mentions))).patient())
         })
     }))
 }

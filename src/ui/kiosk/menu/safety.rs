@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::hours::LONGEST_LIST;
 use super::{item, path};
+use crate::app::backup::{self, Request};
 use crate::app::desk::PersonId;
-use crate::app::vault::{self, backup, recovery};
+use crate::app::vault::{self, recovery};
 use crate::attendance::{calendar, counted};
 use crate::ui::kiosk::Office;
 use crate::ui::kiosk::page::{Form, List, Row, Step};
@@ -21,7 +22,7 @@ pub(super) fn menu() -> List {
         };
         let rows = vec![
             item("Back up now", "To a file, such as on a USB stick", |office| Step::open(back_up(office))),
-            item("Restore a backup", "Punches made since are kept", |_| Step::open(backups())),
+            item("Restore a backup", "Adds what is missing, and mends what is damaged", |_| Step::open(backups())),
             item("Rotate the site key", "Reseal every record; nobody enrols again", |_| Step::open(rotate())),
             item("Reissue every hand", "Renew each record at its next check-in", |_| Step::open(reissue(None))),
             item("New recovery key", "If the old one was lost or seen", |_| Step::open(renew())),
@@ -57,7 +58,7 @@ fn back_up(office: &Office) -> Form {
     form.then(move |_, form| {
         let file = path(form, file)?;
         Step::run("Backing up", move |office, _| {
-            Step::done(format!("wrote and verified {}: {}", file.display(), backup::save(office, &file)?))
+            Step::done(format!("wrote and verified {}: {}", file.display(), backup::save(office, &(&file).into())?))
         })
     })
 }
@@ -73,17 +74,15 @@ fn backups() -> List {
 }
 
 fn restore(file: PathBuf) -> Form {
-    let text = "This takes the roster back to the backup. Punches made since stay, with their people; others added \
-                since are removed. Nothing revoked or erased comes back. The recovery key is needed only for another \
-                machine's backup.";
+    let text = "This adds what only the backup has, and mends what is damaged. All that was done since stays, and \
+                nothing revoked or erased comes back. The recovery key is needed only for another machine's backup.";
     let mut form = Form::new("Restore", text);
     let (file, recovery) = (form.field("File", file.display()), form.secret("Recovery key, if needed"));
     form.confirm("Restore?", move |_, form| {
         let (file, recovery) = (path(form, file)?, form.given(recovery).map(str::parse).transpose()?);
         Step::run("Restoring", move |office, _| {
-            let kiosk_is_running =
-                || -> Result<()> { bail!("the store is damaged; quit the kiosk and run `palmclock restore`") };
-            let restored = vault::restore(office.home(), office.actor(), &file, recovery.as_ref(), kiosk_is_running)?;
+            let request = Request { backup: Some(&file), recovery: recovery.as_ref(), ..Request::default() };
+            let restored = backup::restore(office.home(), office.actor(), request)?;
             Step::replace(Form::new("Restored", format!("{restored}\n{}", restored.warnings.join("\n"))))
         })
     })

@@ -109,8 +109,7 @@ fn install_model() -> Form {
         }
         let copy = path(form, copy)?;
         Step::run("Installing the hand model", move |office, _| {
-            model::install(office.home(), &copy)?;
-            office.log("install model", None, "")?;
+            model::install(office.home(), office.actor(), &copy)?;
             Step::done("the hand model is installed")
         })
     })

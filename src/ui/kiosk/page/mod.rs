@@ -12,7 +12,7 @@ use super::enrolling::Enrolling;
 use super::job::{Busy, Job, Work};
 use super::turning::Turning;
 use super::{Ending, Key, Office};
-use crate::app::desk::{Method, PersonId, Punch};
+use crate::app::desk::{Method, PersonId, Punch, Verified};
 
 /// Lines that PageUp and PageDown move by; less than the smallest screen shows.
 const PAGE_LINES: usize = 10;
@@ -39,8 +39,8 @@ pub enum Step {
     Done(String),
     /// Show a job's progress over this page. The step that the job returns is then taken from this page.
     Run(Job),
-    /// Record a punch for a person who has proved who they are.
-    Punch(PersonId, Method),
+    /// Record a punch for a person who has proved who they are, and may have given their PIN.
+    Punch(PersonId, Method, Option<Verified>),
     /// Turn a punch round, for its owner who has proved who they are.
     Turn(Punch),
     /// Close every page.

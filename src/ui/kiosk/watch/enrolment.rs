@@ -6,11 +6,10 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::judge::Judge;
-use crate::app::desk::{Desk, PersonId};
-use crate::app::vault::{self, RecordId};
+use crate::app::desk::PersonId;
+use crate::app::recognizer::Trial;
 use crate::biometrics::detect::Region;
 use crate::biometrics::palm::features::Sample;
-use crate::store::templates;
 
 pub const FRAMES_TO_ENROL: usize = 5;
 /// Frames closer than this share their noise, blur and pose.
@@ -25,9 +24,13 @@ const TEST_FRAMES: u32 = 45;
 pub enum Stage {
     /// This many frames are in.
     Taking(usize),
-    /// Waiting for the hand to leave.
-    Away,
-    Testing,
+    /// Waiting for the hand to leave. One that is `held` is enrolled already, and keeps its record unless it passes.
+    Away {
+        held: bool,
+    },
+    Testing {
+        held: bool,
+    },
     Passed,
     Refused(String),
 }
@@ -39,7 +42,7 @@ pub(super) struct Enrolment {
     palms: Vec<Region>,
     samples: Vec<Sample>,
     next_frame: Duration,
-    record: Option<RecordId>,
+    trial: Option<Trial>,
     failed_tests: u32,
 }
 
@@ -47,30 +50,39 @@ impl Enrolment {
     pub fn new(person: PersonId, attempt: Uuid, at: Duration) -> Enrolment {
         // The wait before the first frame lets the hand that pressed the key get out of the way.
         let (stage, next_frame) = (Stage::Taking(0), at + FRAME_SPACING);
-        Enrolment { attempt, stage, person, palms: vec![], samples: vec![], next_frame, record: None, failed_tests: 0 }
+        Enrolment { attempt, stage, person, palms: vec![], samples: vec![], next_frame, trial: None, failed_tests: 0 }
     }
 
     /// Whether it still wants frames with a hand in them.
     pub fn is_open(&self) -> bool {
-        matches!(self.stage, Stage::Taking(_) | Stage::Testing)
+        matches!(self.stage, Stage::Taking(_) | Stage::Testing { .. })
     }
 
     pub fn hand_left(&mut self) {
-        if self.stage == Stage::Away {
-            self.stage = Stage::Testing;
+        if let Stage::Away { held } = self.stage {
+            self.stage = Stage::Testing { held };
         }
     }
 
     pub fn judge(&mut self, judge: &mut Judge, palm: Region, at: Duration) -> Result<()> {
-        match (&self.stage, self.record) {
-            (Stage::Taking(_), _) if at >= self.next_frame => self.take(judge, palm, at)?,
-            (Stage::Testing, Some(record)) if judge.verify(record)? => self.stage = Stage::Passed,
-            (Stage::Testing, Some(_)) if self.failed_tests < TEST_FRAMES => self.failed_tests += 1,
-            (Stage::Testing, Some(record)) => {
-                self.discard(judge.desk, record)?;
-                self.stage = Stage::Refused("the hand was not recognised in the test, so it was not kept".into());
-            }
-            _ => {}
+        match self.stage {
+            Stage::Taking(_) if at >= self.next_frame => self.take(judge, palm, at),
+            Stage::Testing { held } => self.test(judge, held),
+            _ => Ok(()),
+        }
+    }
+
+    fn test(&mut self, Judge { desk, recognizer, sample, timings, .. }: &mut Judge, held: bool) -> Result<()> {
+        let Some(trial) = &self.trial else { return Ok(()) };
+        let passed = recognizer.test(desk, trial, sample, timings)?;
+        self.failed_tests += u32::from(!passed);
+        if let Some(trial) = self.trial.take_if(|_| passed || self.failed_tests > TEST_FRAMES) {
+            let result = if held { "its earlier record stays" } else { "it was not kept" };
+            self.stage = match recognizer.end_trial(desk, trial, passed)? {
+                Ok(()) if passed => Stage::Passed,
+                Ok(()) => Stage::Refused(format!("the hand was not recognised in the test, so {result}")),
+                Err(refusal) => Stage::Refused(refusal.to_string()),
+            };
         }
         Ok(())
     }
@@ -83,22 +95,12 @@ impl Enrolment {
         self.samples.push(judge.sample.clone());
         (self.stage, self.next_frame) = (Stage::Taking(self.samples.len()), at + FRAME_SPACING);
         if self.samples.len() == FRAMES_TO_ENROL {
-            // Someone erased in the meantime would otherwise be added again.
-            let person = judge.desk.active_person(&self.person)?.id;
-            match judge.recognizer.enrol(judge.desk, &person.into(), &std::mem::take(&mut self.samples))? {
-                Ok(added) => (self.stage, self.record) = (Stage::Away, Some(added.record)),
+            match judge.recognizer.begin_trial(judge.desk, &self.person, std::mem::take(&mut self.samples))? {
+                Ok(trial) => (self.stage, self.trial) = (Stage::Away { held: trial.is_held() }, Some(trial)),
                 Err(refusal) => self.stage = Stage::Refused(refusal.to_string()),
             }
         }
         Ok(())
-    }
-
-    fn discard(&self, desk: &Desk, record: RecordId) -> Result<()> {
-        desk.store().write(|db| {
-            templates::destroy_record(db, record)?;
-            desk.log("discard hand", Some(&self.person), "it failed the test after enrolment")
-        })?;
-        vault::purge(desk.home(), desk.store())
     }
 }
 

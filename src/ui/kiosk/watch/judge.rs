@@ -15,12 +15,15 @@ pub(super) struct Judge<'a> {
     pub timings: Timings,
     /// Set by a search: how many records it decoded, of how many.
     pub tried: Option<(usize, usize)>,
+    /// Set by a search: the hand is enrolled for two people.
+    pub contested: bool,
 }
 
 impl Judge<'_> {
     pub fn identify(&mut self) -> Result<Option<Known>> {
         let identified = self.recognizer.identify(self.desk, &self.sample, &mut self.timings)?;
         self.tried = Some((identified.tried, identified.stored));
+        self.contested = identified.contested.is_some();
         Ok(identified.known)
     }
 

@@ -68,6 +68,8 @@ pub enum Finding {
     Recognised(Showing),
     Unknown,
     Mixed,
+    /// The hand is enrolled for two people.
+    Contested,
     /// The stored hands cannot be read.
     Unable,
     Enrolment(Stage),
@@ -212,7 +214,7 @@ impl Watcher {
         // The features show what the finder cannot, such as lines too faint to use.
         self.sight.sighting.flaw = reading.flaw.or(reading.sample.as_ref().err().copied());
         let Ok(sample) = reading.sample else { return Ok(()) };
-        let mut judge = Judge { desk: &self.desk, recognizer, sample, timings, tried: None };
+        let mut judge = Judge { desk: &self.desk, recognizer, sample, timings, tried: None, contested: false };
         let now = Moment { at, moved, double_punch: self.double_punch };
         match (&mut self.enrolment, task) {
             (Some(enrolment), _) => enrolment.judge(&mut judge, palm, at)?,

@@ -45,6 +45,8 @@ pub(super) struct Visit {
     known: Option<Known>,
     /// Two people were identified before either had punched.
     mixed: bool,
+    /// The hand is enrolled for two people, so no later frame may be taken for either.
+    contested: bool,
     served: Option<Served>,
     doubted_since: Option<Duration>,
 }
@@ -69,7 +71,7 @@ pub(super) struct Moment {
 
 impl Visit {
     pub fn judge(&mut self, judge: &mut Judge, now: Moment) -> Result<()> {
-        if self.mixed || self.follow_served(judge, now)? {
+        if self.mixed || self.contested || self.follow_served(judge, now)? {
             return Ok(());
         }
         if self.served.is_some() && now.at - *self.doubted_since.get_or_insert(now.at) < DOUBT {
@@ -79,6 +81,7 @@ impl Visit {
             Some(known) if judge.verify(known.record)? => Some(known.clone()),
             _ => self.search(judge, now.at)?,
         };
+        self.contested = judge.contested;
         let Some(found) = confirmed else { return Ok(()) };
         if self.served.as_ref().is_some_and(|served| served.known.person == found.person) {
             self.find_again(found, now);
@@ -148,6 +151,7 @@ impl Visit {
 
     pub fn finding(&self) -> Finding {
         match self {
+            Visit { contested: true, .. } => Finding::Contested,
             Visit { mixed: true, .. } => Finding::Mixed,
             Visit { known: Some(_), .. } if !self.is_spent() => Finding::Still,
             _ if self.searches >= EAGER_SEARCHES => Finding::Unknown,
@@ -164,7 +168,7 @@ impl Visit {
     /// Whether more frames of the same scene could change anything.
     pub fn is_open(&self) -> bool {
         let served = self.served.as_ref().is_some_and(|served| served.presence() == Presence::Proven);
-        !(served || self.mixed || self.is_spent() && self.known.is_none())
+        !(served || self.mixed || self.contested || self.is_spent() && self.known.is_none())
     }
 
     /// Frames were missed, so the hand in view has to be identified anew. Who has punched is remembered, since a

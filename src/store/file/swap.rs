@@ -1,0 +1,51 @@
+//! Putting a rebuilt file in the store's place, under running programs and safely from a kill at any moment.
+//!
+//! The rebuilder holds the old file's write lock throughout. Once the draft is whole it becomes `.next`, which is the
+//! commit: from then on whoever opens or writes the store finishes the swap first.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::remove_journals;
+use crate::files::{self, suffixed};
+
+pub fn draft_of(database: &Path) -> PathBuf {
+    suffixed(database, ".draft")
+}
+
+pub fn next_of(database: &Path) -> PathBuf {
+    suffixed(database, ".next")
+}
+
+/// Keeps a swap and the opening of the store apart, since SQLite finds a WAL by its name. It is held for moments only.
+pub fn lock_folder(database: &Path, alone: bool) -> Option<File> {
+    let folder = File::open(files::folder_of(database)).ok()?;
+    if alone { folder.lock() } else { folder.lock_shared() }.ok().map(|()| folder)
+}
+
+pub fn commit(database: &Path) -> Result<()> {
+    File::options().write(true).open(draft_of(database))?.sync_all()?;
+    fs::rename(draft_of(database), next_of(database))?;
+    files::sync_folder(database)?;
+    finish(database)
+}
+
+pub fn is_unfinished(database: &Path) -> bool {
+    next_of(database).exists()
+}
+
+pub fn finish(database: &Path) -> Result<()> {
+    if !is_unfinished(database) {
+        return Ok(());
+    }
+    let _alone = lock_folder(database, true);
+    if is_unfinished(database) {
+        remove_journals(database)?;
+        files::sync_folder(database)?;
+        fs::rename(next_of(database), database)?;
+        files::sync_folder(database)?;
+    }
+    Ok(())
+}

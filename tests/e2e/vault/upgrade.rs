@@ -1,0 +1,179 @@
+//! What the first release wrote opens whole. The fixture is that release's own work, and is never made again.
+
+use std::time::Duration;
+
+use palmclock::crypto::draws::Draws;
+use serde_json::Value;
+
+use super::*;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-release").join(name)
+}
+
+fn released_site() -> Site {
+    let site = Site::with_settings(&fs::read_to_string(fixture("config.toml")).unwrap());
+    ["data", "keys"].iter().for_each(|folder| copy_folder(&fixture(folder), &site.home().join(folder)));
+    site
+}
+
+fn restore(site: &Site, backup: &str) -> Command {
+    let mut command = site.command();
+    command.arg("restore").arg(fixture("backups").join(backup)).arg("--yes");
+    command
+}
+
+/// Every field that the first release printed has the same value.
+#[track_caller]
+fn assert_printed(rows: &[Value], name: &str) {
+    let printed = fs::read_to_string(fixture("printed").join(name)).unwrap();
+    assert_eq!(rows.len(), printed.lines().count(), "{name}");
+    for (row, printed) in rows.iter().zip(printed.lines()) {
+        let printed: serde_json::Map<String, Value> = serde_json::from_str(printed).unwrap();
+        printed.iter().for_each(|(field, value)| assert_eq!(&row[field], value, "{name}: {field} of {row}"));
+    }
+}
+
+#[track_caller]
+fn assert_same_hours_and_people(site: &Site) {
+    assert_printed(&site.json(["people", "list"]), "people.jsonl");
+    assert_printed(&site.json(["report"]), "report.jsonl");
+    assert_printed(&site.json(["report", "--by", "week"]), "totals.jsonl");
+    assert_printed(&site.json(["punches", "--from", "2026-01-01"]), "punches.jsonl");
+}
+
+#[track_caller]
+fn assert_whole(site: &Site) {
+    assert_same_hours_and_people(site);
+    doctor(site).exits(0);
+    let identify = |crop: Option<&str>, name: &str| {
+        let output =
+            Output::of(site.command().args(["--json", "identify"]).args(crop).arg(fixture("probes").join(name)));
+        output.rows()[0]["person"].as_str().unwrap_or("nobody").to_owned()
+    };
+    let hands = ["001-a", "001-b", "002", "004", "005", "006"].map(|name| identify(None, &format!("{name}.jpg")));
+    assert_eq!(hands, ["001", "001", "002", "nobody", "nobody", "nobody"]);
+    assert_eq!(identify(Some("--crop"), "003-crop.jpg"), "003");
+    Output::of(site.command().args(["finger", "verify", "002"]).arg(fixture("probes/002-finger.xyt"))).exits(0);
+    let pin = |id: &str, pin| desk(site).check_pin(&id.parse().unwrap(), pin, jiff::Timestamp::now()).unwrap().is_ok();
+    assert_eq!(
+        [pin("001", "918274"), pin("001", "731905"), pin("002", "264810"), pin("006", "590137")],
+        [true, false, true, false]
+    );
+    let operator = desk(site).check_operator_pin("480213", jiff::Timestamp::now()).unwrap();
+    assert_eq!(operator, palmclock::app::desk::Attempt::Accepted);
+    assert_eq!(files_holding(site, ["Erik Erased"]), NOWHERE);
+}
+
+#[test]
+fn the_upgrade_keeps_a_copy_and_changes_no_hour_person_or_template() {
+    let site = released_site();
+    assert_printed(&site.json(["log"]), "log.jsonl");
+    let copy = site.home().join("data/backups/before-upgrade.db");
+    assert!(fs::read(&copy).unwrap() == fs::read(fixture("data/palmclock.db")).unwrap());
+    let data = ["001", "002", "003", "004", "006", "007"].map(|id| {
+        site.json(["people", "export", id, "-o", id]);
+        serde_json::from_slice(&fs::read(site.path(id)).unwrap()).unwrap()
+    });
+    assert_printed(&data, "personal-data.jsonl");
+    assert_eq!(
+        sql(&site).query_row("SELECT person FROM templates WHERE reissue", [], |row| row.get(0)),
+        Ok("003".to_owned())
+    );
+    assert_whole(&site);
+
+    // The next punch has the next number, and pairs as the old ones did.
+    assert_eq!(site.json(["punch", "002", "--at", "2026-03-03 17:00"])[0]["punch"], 26);
+    assert_eq!(site.json(["report", "--from", "2026-03-03", "--to", "2026-03-03"])[0]["minutes"], 480);
+    erase(&site, "001");
+    assert_eq!(files_holding(&site, ["Ada Example"]), NOWHERE);
+    assert!(copy.exists());
+}
+
+#[test]
+fn backups_of_the_first_release_add_nothing_to_its_store_and_rebuild_it_in_any_order() {
+    let site = released_site();
+    for backup in ["early.db", "late.db"] {
+        let done = &Output::of(restore(&site, backup).arg("--json")).exits(0).rows()[0];
+        assert_eq!(
+            (&done["punches_added"], &done["people_added"], &done["warnings"]),
+            (&0.into(), &0.into(), &Value::Array(vec![]))
+        );
+        assert_whole(&site);
+    }
+    let recovery = fs::read_to_string(fixture("recovery-key.txt")).unwrap();
+    for order in [["early.db", "late.db"], ["late.db", "early.db"]] {
+        let new = Site::with_settings(&fs::read_to_string(fixture("config.toml")).unwrap());
+        order
+            .iter()
+            .for_each(|backup| _ = typing(restore(&new, backup).arg("--recovery-key"), recovery.trim()).exits(0));
+        assert_whole(&new);
+    }
+}
+
+#[test]
+fn a_damaged_store_of_the_first_release_is_left_for_a_restore() {
+    let site = released_site();
+    let page: u32 =
+        sql(&site).query_row("SELECT pgoffset FROM dbstat WHERE name = 'punches'", [], |row| row.get(0)).unwrap();
+    let mut bytes = fs::read(database(&site)).unwrap();
+    bytes[page as usize..][..4096].fill(0xEE);
+    fs::write(database(&site), &bytes).unwrap();
+    site.run(["people", "list"]).exits(2).says("damaged");
+    assert!(fs::read(database(&site)).unwrap() == bytes);
+    Output::of(&mut restore(&site, "late.db")).exits(0).says("was damaged");
+    assert_whole(&site);
+}
+
+#[test]
+fn a_store_is_only_read_while_a_kiosk_of_the_first_release_has_it() {
+    let site = released_site();
+    let kiosk = Home::at(&site.home()).lock_for_kiosk().unwrap();
+    assert_same_hours_and_people(&site);
+    site.run(["people", "add", "8", "--name", "New"]).exits(2).says("kiosk stopped");
+    assert!(fs::read(database(&site)).unwrap() == fs::read(fixture("data/palmclock.db")).unwrap());
+    drop(kiosk);
+    site.json(["people", "add", "8", "--name", "New"]);
+}
+
+#[test]
+fn many_commands_at_once_upgrade_the_store_once() {
+    let site = &released_site();
+    std::thread::scope(|threads| {
+        for id in ["11", "12", "13", "14", "15", "16"] {
+            threads.spawn(move || site.json(["people", "add", id, "--name", id]));
+        }
+    });
+    assert_eq!(roster(site).len(), 12);
+    doctor(site).exits(0);
+}
+
+#[test]
+fn the_upgrade_survives_a_kill_at_any_moment() {
+    let start = std::time::Instant::now();
+    released_site().json(["who"]);
+    let (mut length, mut draws, mut formats) = (start.elapsed(), Draws::named("upgrade kills", 0), [0; 2]);
+    while formats.iter().any(|&kills| kills < 15) {
+        let site = released_site();
+        let mut command = site.command().arg("who").stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(length.mul_f64(draws.unit()));
+        command.kill().unwrap();
+        let was_killed = command.wait().unwrap().code().is_none();
+        // Keeps the end of the upgrade within reach, however busy the machine is.
+        length = length.mul_f64(if was_killed { 1.05 } else { 0.9 }).max(Duration::from_millis(1));
+        let is_old = fs::read(database(&site)).unwrap() == fs::read(fixture("data/palmclock.db")).unwrap();
+        formats[usize::from(is_old)] += 1;
+        assert!(is_old || site.home().join("data/backups/before-upgrade.db").exists());
+        assert_same_hours_and_people(&site);
+        doctor(&site).exits(0);
+    }
+}
+
+#[test]
+fn a_swap_that_a_kill_cut_short_is_finished_by_whoever_comes_next() {
+    let (upgraded, site) = (released_site(), released_site());
+    upgraded.json(["people", "add", "8", "--name", "New"]);
+    fs::copy(database(&upgraded), site.home().join("data/palmclock.db.next")).unwrap();
+    fs::write(site.home().join("data/palmclock.db-wal"), [7; 5000]).unwrap();
+    assert_eq!(roster(&site), roster(&upgraded));
+}
