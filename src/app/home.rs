@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use directories::ProjectDirs;
 
 use crate::files;
-use crate::store::{KioskLock, Place};
+use crate::store::{self, KioskLock, Place};
 
 /// The folders of one site. Nothing is created until something is written.
 #[derive(Clone, Debug)]
@@ -52,6 +52,11 @@ impl Home {
 
     pub fn store(&self) -> Place {
         Place { database: self.database(), check_key: self.keys().join("check.key"), shelf: Some(self.backups()) }
+    }
+
+    /// Whether the store is in an earlier format, so that opening it will take a while.
+    pub fn awaits_upgrade(&self) -> bool {
+        store::is_outdated(&self.store())
     }
 
     /// Fails if a kiosk is running here, and keeps another from starting while the lock lives.

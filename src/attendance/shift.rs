@@ -85,7 +85,7 @@ impl Shift {
     }
 
     /// To the nearest minute, and never negative.
-    pub fn minutes_until(&self, end: Timestamp) -> i64 {
+    pub(super) fn minutes_until(&self, end: Timestamp) -> i64 {
         (end.duration_since(self.first.at).as_secs().max(0) + 30) / 60
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
@@ -12,6 +13,7 @@ use super::facts::check::CheckKey;
 use super::facts::door::{Door, Residue};
 use super::facts::table::{self, Stored};
 use super::facts::{Author, Draft, Event, Fact, Subject};
+use super::file::open::PATIENCE;
 use super::fold::step::Step;
 use super::journal::Entry;
 use super::sql::{rows, run};
@@ -214,14 +216,26 @@ impl Db {
 
     /// Moves all of the WAL into the file, and says whether it could.
     pub(super) fn empty_log(&self) -> Result<bool> {
-        Ok(!self.sql.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
+        let start = Instant::now();
+        // SQLite waits for readers and writers, but not for another program's checkpoint.
+        while self.sql.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            if start.elapsed() >= PATIENCE {
+                return Ok(false);
+            }
+            std::thread::sleep(PATIENCE / 1000);
+        }
+        Ok(true)
     }
 
     /// Writes one snapshot to the empty file at `path`, without blocking writers and without deleted bytes.
     pub(super) fn copy_to(&self, path: &Path) -> Result<()> {
         let name = std::path::absolute(path)?;
-        self.sql.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()])?;
-        Ok(())
+        // `query_only` would forbid writing the copy too.
+        let query_only: bool = self.sql.pragma_query_value(None, "query_only", |row| row.get(0))?;
+        self.sql.pragma_update(None, "query_only", false)?;
+        let copied = self.sql.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()]);
+        self.sql.pragma_update(None, "query_only", query_only)?;
+        Ok(copied.map(drop)?)
     }
 
     /// Tags the next sound facts after number `after` that `key` does not vouch for. Gives the last number and how

@@ -37,7 +37,7 @@ impl Fault {
     }
 
     /// Whether the store takes no write just now, though it may be read.
-    pub(super) fn stops_only_writes(error: &anyhow::Error) -> bool {
+    pub fn stops_only_writes(error: &anyhow::Error) -> bool {
         matches!(Fault::of(error), Some(Fault::Full(_) | Fault::Disk(_) | Fault::ReadOnly(_) | Fault::InUse(_)))
     }
 

@@ -33,7 +33,7 @@ impl Journal {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.as_ref().is_none_or(|path| path.metadata().map_or(true, |file| file.len() == 0))
+        self.0.as_ref().is_none_or(|path| !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0))
     }
 
     /// With `durably`, the entry is on disk when this returns.

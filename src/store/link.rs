@@ -4,7 +4,9 @@ use anyhow::Result;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::file::{log_of, open, remove_journals, swap};
-use super::{Db, FORMAT, Fault, Place, Writer, merge};
+use super::merge::upgrade;
+use super::{Db, FORMAT, Fault, Place, Writer};
+use crate::attendance::PersonId;
 use crate::files::Identity;
 
 pub struct Link {
@@ -22,6 +24,8 @@ pub enum State {
     ReadOnly,
     /// The file is in format 1 and cannot be upgraded just now, so a temporary upgrade is read.
     Outdated(Identity),
+    /// The file is in format 1 and another program has locked it, so one person's part is read and nothing is written.
+    Part(Identity),
 }
 
 impl Link {
@@ -33,7 +37,7 @@ impl Link {
             let (identity, sql) = (Identity::of(path)?.unwrap_or_default(), open::untouched(path)?);
             Ok(match open::format(&sql, path)? {
                 FORMAT => link(sql, State::ReadOnly),
-                _ => link(merge::upgraded_copy(place)?, State::Outdated(identity)),
+                _ => link(upgrade::copy(place)?, State::Outdated(identity)),
             })
         };
         match Link::open(place, writer) {
@@ -46,6 +50,16 @@ impl Link {
             }
             Err(error) if Fault::stops_only_writes(&error) => read_only().map_err(|again| Fault::explain(path, again)),
             Err(error) => Err(error),
+        }
+    }
+
+    /// As [`Link::to_read`], but it need only know of `person`, and so does not wait for another program's upgrade.
+    pub fn to_read_of(person: &PersonId, place: &Place, writer: &Writer) -> Result<Link> {
+        match (Identity::of(&place.database)?, upgrade::part_while_locked(place, person)) {
+            (Some(identity), Ok(Some(sql))) => {
+                Ok(Link { db: Db::new(sql, place, writer), state: State::Part(identity) })
+            }
+            _ => Link::to_read(place, writer),
         }
     }
 
@@ -77,7 +91,7 @@ impl Link {
                 return Ok(Some(Link { db: Db::new(sql, place, writer), state }));
             }
             drop((sql, no_swap));
-            merge::upgrade(place, writer)?;
+            upgrade::run(place, writer)?;
         };
         attempt().map_err(|error| Fault::explain_files(path, error))
     }

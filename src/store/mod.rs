@@ -42,6 +42,7 @@ pub use file::{KioskLock, Place, log_of, remove_database};
 pub use guard::Upset;
 use journal::Journal;
 use link::{Link, State};
+pub use merge::upgrade::is_due as is_outdated;
 pub use merge::{Merge, Merged, Outcome, Survey, fill};
 pub use verify::Verdict;
 
@@ -61,9 +62,18 @@ pub struct Store {
 impl Store {
     /// Opens the store if there is one, and brings an older format up to date.
     pub fn open(place: Place, writer: Writer) -> Result<Store> {
-        let store = Store { link: Link::to_read(&place, &writer)?.into(), place, writer, guard: None.into() };
+        Ok(Store::linked(Link::to_read(&place, &writer)?, place, writer))
+    }
+
+    /// As [`Store::open`], for one person's punch, which need not wait while another program upgrades the store.
+    pub fn open_for(person: &PersonId, place: Place, writer: Writer) -> Result<Store> {
+        Ok(Store::linked(Link::to_read_of(person, &place, &writer)?, place, writer))
+    }
+
+    fn linked(link: Link, place: Place, writer: Writer) -> Store {
+        let store = Store { link: link.into(), place, writer, guard: None.into() };
         store.take_in_waiting();
-        Ok(store)
+        store
     }
 
     pub fn place(&self) -> &Place {
@@ -223,6 +233,10 @@ impl Store {
             State::Absent => writing || found.is_some(),
             State::ReadOnly => true,
             State::Outdated(identity) => writing || found != Some(identity),
+            State::Part(identity) => {
+                ensure!(!writing || found != Some(identity), Fault::Locked(self.place.database.clone()));
+                found != Some(identity)
+            }
             State::Open(..) if found.is_none() => {
                 ensure!(!writing, Fault::Gone(self.place.database.clone()));
                 false

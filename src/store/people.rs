@@ -73,9 +73,10 @@ pub fn dates(db: &Db, id: &PersonId) -> Result<(Timestamp, Timestamp)> {
 }
 
 /// Who has templates that were last used at `by` or before, and when. With `service`, also by that reading of the
-/// service clock.
+/// service clock. Templates that a merge has brought someone deactivated are due at once.
 pub fn unused_since(db: &Db, by: Timestamp, service: Option<i64>) -> Result<Vec<(PersonId, Timestamp)>> {
-    let query = "SELECT person, at FROM uses WHERE at <= ?1 AND (?2 IS NULL OR service <= ?2)
+    let query = "SELECT person, at FROM uses JOIN people ON id = person
+                 WHERE (at <= ?1 AND (?2 IS NULL OR service <= ?2) OR deactivation NOT NULL)
                  AND person IN (SELECT person FROM templates)";
     rows(&db.sql, query, params![Seconds(by), service], |row| Ok((row.get(0)?, row.get::<_, Seconds>(1)?.0)))
 }

@@ -135,7 +135,7 @@ pub fn around(db: &Db, person: &PersonId, span: Range<Timestamp>) -> Result<Vec<
     Ok(punches)
 }
 
-/// Voided punches too, in their order. With a `limit`, the last so many.
+/// Voided punches too: one person's in their order, everyone's by the clock. With a `limit`, the last so many.
 pub fn during(db: &Db, span: &Range<Timestamp>, person: Option<&PersonId>, limit: u32) -> Result<Vec<Punch>> {
     let whose = if person.is_some() { "person = ?3 AND" } else { "" };
     let filter = format!(
@@ -145,6 +145,9 @@ pub fn during(db: &Db, span: &Range<Timestamp>, person: Option<&PersonId>, limit
     let mut punches =
         select(&db.sql, &filter, params![Seconds(span.start), Seconds(span.end), person, limit, last_place])?;
     punches.reverse();
+    if person.is_none() {
+        punches.sort_by_key(|punch| (punch.at, punch.number));
+    }
     Ok(punches)
 }
 

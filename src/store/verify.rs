@@ -12,7 +12,7 @@ use super::file::open;
 use super::fold::rows::Sink;
 use super::fold::whole::Singles;
 use super::sql::{count, rows};
-use super::{Damage, Db, Fault, Store};
+use super::{Damage, Db, Fault, Store, site};
 
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -111,6 +111,9 @@ fn facts(db: &Db, damage: &RefCell<Damage>, unvouched: &mut Damage) -> Result<()
         }
         Some(door) if key.is_some() && !door.vouched => unvouched.add(|| "the count of records".into()),
         Some(_) => {}
+    }
+    if site::operator_pin(db)?.is_some_and(|hash| hash.is_empty()) {
+        found(&|| "the content of the operator PIN is gone (`palmclock pin` sets another)".into());
     }
     // Rows derived from a damaged fact would only be named once more.
     if unsound == 0 && (!derived.finish()?.is_empty() || count(sql, "secrets")? != secrets) {

@@ -123,7 +123,9 @@ fn check_site(merge: &Merge, file: &Path, site_name: &str, vouched: bool) -> Res
     let is_fresh = !ours.has_punches
         && ours.records.is_empty()
         && ours.people.iter().all(|(id, (_, name))| is_named_alike(id, name) == Some(true));
-    if !(vouched || is_fresh || is_same_site(ours, theirs)) {
+    // A store that is too damaged to say whose it is still has its check key.
+    let is_ours = is_same_site(ours, theirs) || ours.sites.is_empty() && merge.is_own_backup();
+    if !(vouched || is_fresh || is_ours) {
         let theirs_name = theirs.settings.get("site_name").cloned().flatten();
         let describe = |name: Option<String>, survey: &Survey| {
             let id = survey.sites.first().map_or(String::new(), |id| format!("site {:.8}, ", id.to_string()));

@@ -38,7 +38,7 @@ use crate::app::home::Home;
 use crate::app::settings::{self, Setting, Settings};
 use crate::app::shelf;
 use crate::attendance::calendar;
-use crate::store::{Author, Db, Draft, Event, Store, Writer, audit, site};
+use crate::store::{Author, Db, Draft, Event, Fault, Store, Writer, audit, site};
 
 /// Who is at the desk, for the audit log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -74,6 +74,12 @@ impl Desk {
     pub fn open_as(home: &Home, actor: Actor, writer: Writer) -> Result<Desk> {
         let settings = Settings::load(&home.config_file())?;
         Ok(Desk { home: home.clone(), actor, settings, store: Store::open(home.store(), writer)? })
+    }
+
+    /// As [`Desk::open`], to record a punch of `person` and do nothing else. It waits for no other program's upgrade.
+    pub fn open_to_punch(home: &Home, actor: Actor, person: &PersonId) -> Result<Desk> {
+        let settings = Settings::load(&home.config_file())?;
+        Ok(Desk { home: home.clone(), actor, settings, store: Store::open_for(person, home.store(), actor.writer())? })
     }
 
     pub fn home(&self) -> &Home {
@@ -148,7 +154,11 @@ impl Desk {
             confirmed || !self.has_live_punches()?,
             "this store holds punches from a live kiosk; give --yes to add the script's, or use another --home"
         );
-        self.store.record_soon(|_| Ok((vec![Draft::log("run script", None, "")], ())))
+        match self.store.record_soon(|_| Ok((vec![Draft::log("run script", None, "")], ()))) {
+            // It can still read.
+            Err(error) if Fault::stops_only_writes(&error) => Ok(()),
+            logged => logged,
+        }
     }
 
     /// Finishes clearing what was revoked, replaced or erased from the store and the kiosk's backups.

@@ -61,7 +61,7 @@ impl Desk {
     }
 
     /// Fails if enrolling under this id would make a new person with no name, which is mostly a slip in the id.
-    pub fn require_known_or_named(&self, id: &PersonId, name: Option<&str>) -> Result<()> {
+    pub(in crate::app) fn require_known_or_named(&self, id: &PersonId, name: Option<&str>) -> Result<()> {
         ensure!(
             name.is_some() || self.find_person(id)?.is_some(),
             "nobody has the id {id}, and a new person needs --name"

@@ -206,7 +206,14 @@ impl Desk {
     }
 
     /// A time that is `typed` is placed among its neighbours. One from the clock may have to follow any later punch.
-    fn history(&self, db: &Db, waiting: &[Fact], id: &PersonId, at: Timestamp, typed: bool) -> Result<History> {
+    pub(super) fn history(
+        &self,
+        db: &Db,
+        waiting: &[Fact],
+        id: &PersonId,
+        at: Timestamp,
+        typed: bool,
+    ) -> Result<History> {
         let span = at - LOOK_BACK..if typed { at + LOOK_AHEAD } else { Timestamp::MAX };
         Ok(History::new(store::with_waiting(punches::around(db, id, span)?, waiting, id)))
     }

@@ -1,14 +1,14 @@
 //! What screens and reports read: who is in, punches, shifts and totals.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
-use super::{Desk, Period, PersonId, PunchRow, Shift, ShiftRow, Total};
+use super::{Desk, Direction, Period, PersonId, PunchRow, Shift, ShiftRow, Total};
 use crate::attendance::{calendar, folded};
-use crate::store::{Db, people, punches, shifts};
+use crate::store::{Db, Fact, people, punches, shifts};
 
 /// Someone who is in.
 #[derive(Clone, Debug)]
@@ -45,11 +45,23 @@ impl Names {
 }
 
 impl Desk {
-    /// Everyone whose last punch is an in, no longer ago than the longest shift; by name.
+    /// Everyone whose last punch is an in, no longer ago than the longest shift; by name. Punches that wait count too.
     pub fn who_is_in(&self, now: Timestamp) -> Result<Vec<Present>> {
         let longest = self.settings.longest_shift();
         // Someone who came before the clock went back is in the building too.
-        let open = self.store.read(|db| shifts::open(db, &(now - longest..now + longest)))?;
+        let (span, waiting) = (now - longest..now + longest, self.store.waiting()?);
+        let open = self.store.read(|db| {
+            let (mut open, unstored) =
+                (shifts::open(db, &span)?, HashSet::<_>::from_iter(waiting.iter().filter_map(Fact::person)));
+            open.retain(|(id, ..)| !unstored.contains(id));
+            for person in unstored.into_iter().filter_map(|id| people::find(db, id).transpose()) {
+                let person = person?;
+                let history = self.history(db, &waiting, &person.id, now, false)?;
+                let last = history.counting().next_back().filter(|last| last.direction == Direction::In);
+                open.extend(last.filter(|last| span.contains(&last.at)).map(|last| (person.id, person.name, last.at)));
+            }
+            Ok(open)
+        })?;
         let mut present: Vec<_> =
             open.into_iter().map(|(person, name, since)| Present { person, name, since }).collect();
         present.sort_by_cached_key(|present| folded(&present.name));

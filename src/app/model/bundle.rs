@@ -12,7 +12,7 @@ use crate::biometrics::detect::landmarks::Networks;
 
 pub const FILE_NAME: &str = "hand_landmarker.task";
 /// The limit on a bundle and on each network: eight times Google's bundle, and above the Python package.
-pub const MOST_BYTES: u64 = 64 << 20;
+const MOST_BYTES: u64 = 64 << 20;
 
 /// What each network may be called, best first: in the bundle, then in the `mediapipe` Python package.
 const DETECTOR_NAMES: [&str; 3] = ["hand_detector.tflite", "palm_detection_full.tflite", "palm_detection_lite.tflite"];

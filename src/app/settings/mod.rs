@@ -71,7 +71,7 @@ pub struct FingerSettings {
 
 impl Settings {
     /// `site_name` in the default file.
-    pub const DEFAULT_SITE_NAME: &str = "your employer";
+    pub(super) const DEFAULT_SITE_NAME: &str = "your employer";
 
     /// The defaults if `file` is absent.
     pub fn load(file: &Path) -> Result<Settings> {

@@ -23,7 +23,7 @@ const RESCUED: &str = "rescued.db";
 const INTERIM: [&str; 3] = [Place::BEFORE_UPGRADE, RESCUED, "before-restore.db"];
 /// Long enough for a fault to show in a month's payroll.
 const INTERIM_LIFETIME: Duration = Duration::from_secs(45 * 24 * 60 * 60);
-/// No office closes for longer, so daily backups older than this were made before the clock leapt.
+/// No office closes for longer, so a longer gap between daily backups is a leap of the clock.
 const LONGEST_GAP_DAYS: i32 = 366;
 
 /// The daily backups, newest first, then the other copies that can be restored.
@@ -103,23 +103,19 @@ impl Shelf {
         outcomes.collect::<Vec<_>>().into_iter().collect()
     }
 
-    /// Keeps the newest `kept` daily backups up to `today`. The clock may be wrong now or may have been, so those
-    /// dated after today, or long before it, are counted apart and never push these out.
+    /// Keeps the newest `kept` daily backups up to `today`. The clock may be wrong now or may have been, so each run of
+    /// days that lies after today, or far from the others, is counted apart.
     pub fn prune(&self, today: Date, kept: usize) -> Result<()> {
-        let [mut ahead, mut recent, mut old] = [const { Vec::new() }; 3];
-        for path in list(&self.home)? {
-            match path.file_name().and_then(|name| day_of(name.to_str()?)).map(|day| (today - day).get_days()) {
-                Some(..0) => ahead.push(path),
-                Some(0..=LONGEST_GAP_DAYS) => recent.push(path),
-                Some(_) => old.push(path),
-                None => {}
-            }
-        }
+        let days: Vec<_> = list(&self.home)?.iter().filter_map(|path| day_of(path.file_name()?.to_str()?)).collect();
+        let is_one_run = |later: &Date, earlier: &Date| {
+            (*later > today) == (*earlier > today) && (*later - *earlier).get_days() <= LONGEST_GAP_DAYS
+        };
         // Once a whole set has been made under today's clock, those from its future hold nothing more.
-        let kept_ahead = if recent.len() >= kept { 0 } else { kept };
-        let surplus = [(ahead, kept_ahead), (recent, kept), (old, kept)]
-            .into_iter()
-            .flat_map(|(paths, kept)| paths.into_iter().skip(kept));
+        let is_full = days.chunk_by(is_one_run).any(|run| run[0] == today && run.len() >= kept);
+        let surplus = days
+            .chunk_by(is_one_run)
+            .flat_map(|run| run.iter().skip(if is_full && run[0] > today { 0 } else { kept }))
+            .map(|&day| self.daily(day));
         let age = |path: &Path| fs::metadata(path).and_then(|file| file.created()).ok()?.elapsed().ok();
         let interim = INTERIM.iter().chain([&Place::DAMAGED]).map(|name| self.home.backups().join(name));
         let expired = interim.filter(|path| age(path) > Some(INTERIM_LIFETIME));

@@ -68,10 +68,14 @@ pub fn create(place: &Place) -> Result<()> {
 
 /// The check key for a new file, and whether it was made just now. A store works without one.
 pub fn check_key(place: &Place) -> (Option<CheckKey>, bool) {
-    match CheckKey::load(&place.check_key) {
-        None if place.shelf.is_some() => (CheckKey::create(&place.check_key).ok(), true),
-        key => (key, false),
+    let key = CheckKey::load(&place.check_key);
+    if key.is_some() || place.shelf.is_none() {
+        return (key, false);
     }
+    // Two programs must not each make their own.
+    let _ = files::private_folder(files::folder_of(&place.check_key));
+    let _alone = swap::lock_folder(&place.check_key, true);
+    (CheckKey::load(&place.check_key).or_else(|| CheckKey::create(&place.check_key).ok()), true)
 }
 
 /// Opens a file that may be anything. Closing the connection leaves a WAL that was there as it is.

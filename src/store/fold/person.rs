@@ -17,17 +17,29 @@ use crate::store::tombstones;
 /// Why the loser of two corrections no longer counts.
 const SUPERSEDED: &str = "another correction of the same punch came later";
 
+struct Revocation {
+    uid: Uuid,
+    owner: Uuid,
+    kind: Option<Kind>,
+}
+
 /// A person's facts, sorted out.
+///
+/// Someone who was added at two doors has two uids. A fact under one destroys no secret under the other, since an
+/// erasure can take that fact away again, and the outcome would then depend on which came first.
 #[derive(Default)]
 pub struct Standing {
     added: Option<(Uuid, Timestamp)>,
     name: Option<String>,
     deactivations: Vec<Uuid>,
     undone: HashSet<Uuid>,
-    pin: Option<i64>,
-    revocations: Vec<(Uuid, Option<Kind>)>,
+    /// The latest under each of the person's uids, the very latest last.
+    pins: Vec<(Uuid, i64)>,
+    revocations: Vec<Revocation>,
     /// Each record's editions with their facts' numbers, earliest first.
     editions: BTreeMap<RecordId, Vec<(i64, Edition)>>,
+    /// The uid that each record was enrolled under.
+    owners: HashMap<RecordId, Uuid>,
     reissues: HashSet<(RecordId, i64)>,
     unchecked: HashSet<RecordId>,
     /// The facts whose secret is there.
@@ -51,9 +63,15 @@ impl Standing {
                 Event::Renamed { name, .. } => standing.name = Some(name),
                 Event::Deactivated => standing.deactivations.push(fact.uid),
                 Event::Reactivated { undoes } => standing.undone.extend(undoes),
-                Event::Pin => standing.pin = Some(*number),
-                Event::Revoked { kind } => standing.revocations.push((fact.uid, kind)),
+                Event::Pin => {
+                    standing.pins.retain(|(owner, _)| *owner != subject.uid);
+                    standing.pins.push((subject.uid, *number));
+                }
+                Event::Revoked { kind } => {
+                    standing.revocations.push(Revocation { uid: fact.uid, owner: subject.uid, kind })
+                }
                 Event::Template(edition) => {
+                    standing.owners.entry(edition.record).or_insert(subject.uid);
                     standing.editions.entry(edition.record).or_default().push((*number, edition))
                 }
                 Event::Reissue { record, generation } => drop(standing.reissues.insert((record, generation))),
@@ -70,12 +88,14 @@ impl Standing {
     }
 
     pub fn revocations(&self) -> Vec<Uuid> {
-        self.revocations.iter().map(|(uid, _)| *uid).collect()
+        self.revocations.iter().map(|revocation| revocation.uid).collect()
     }
 
     fn is_revoked(&self, edition: &Edition) -> bool {
-        let ends = |(uid, kind): &(Uuid, Option<Kind>)| {
-            kind.is_none_or(|kind| kind == edition.kind) && !edition.after.contains(uid)
+        let ends = |Revocation { uid, owner, kind }: &Revocation| {
+            self.owners.get(&edition.record) == Some(owner)
+                && kind.is_none_or(|kind| kind == edition.kind)
+                && !edition.after.contains(uid)
         };
         self.revocations.iter().any(ends)
     }
@@ -97,8 +117,9 @@ pub fn put(sql: &Connection, id: &PersonId, people: &mut Rows, templates: &mut R
             (subject.uid, at)
         }
     };
-    let (name, pin) =
-        (standing.name.as_deref().unwrap_or(id.as_str()), standing.pin.filter(|pin| unwanted.remove(pin)));
+    unwanted.retain(|secret| standing.pins.iter().all(|(_, pin)| pin != secret));
+    let pin = standing.pins.last().map(|(_, pin)| pin).filter(|pin| standing.secrets.contains(pin));
+    let name = standing.name.as_deref().unwrap_or(id.as_str());
     let row = params![id, id.key(), uid, name, standing.deactivations().next(), pin, Seconds(added_at)];
     people.put(row, || format!("the entry of person {id}"))?;
 

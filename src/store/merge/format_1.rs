@@ -73,6 +73,24 @@ pub fn each_secret(sql: &Connection, mut visit: impl FnMut(Vec<u8>) -> Result<()
     Ok(is_whole)
 }
 
+/// Hides all but one person's rows from this connection, behind temporary tables. Says whether there is such a person.
+pub fn narrow(sql: &Connection, person: &PersonId) -> Result<bool> {
+    sql.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
+    sql.execute("CREATE TEMP TABLE people AS SELECT * FROM main.people WHERE id = ? COLLATE NOCASE", [person])?;
+    for table in ["consents", "punches", "audit", "templates"] {
+        let rows = format!("SELECT * FROM main.{table} WHERE person IN (SELECT id FROM temp.people)");
+        sql.execute_batch(&format!("CREATE TEMP TABLE {table} AS {rows}"))?;
+    }
+    sql.execute_batch(
+        "CREATE TEMP TABLE shifts AS SELECT s.* FROM temp.punches CROSS JOIN main.shifts s ON start = place AND first = number;
+         CREATE TEMP TABLE retired AS SELECT * FROM main.retired LIMIT 0;
+         CREATE INDEX temp.own_punches ON punches (number);
+         CREATE INDEX temp.own_places ON punches (person, place);
+         COMMIT",
+    )?;
+    Ok(sql.prepare("SELECT 1 FROM temp.people")?.exists([])?)
+}
+
 /// The id that a desk put on its punches.
 pub fn kiosk(sql: &Connection) -> Option<Uuid> {
     first(sql, "SELECT kiosk FROM desk", [], |row| row.get(0)).ok().flatten()

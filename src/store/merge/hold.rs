@@ -26,10 +26,9 @@ pub struct Hold {
 impl Hold {
     pub fn take(place: &Place, as_kiosk: bool) -> Result<Hold> {
         let path = &place.database;
-        let lock_out_kiosk = || match KioskLock::take(place) {
-            _ if as_kiosk || place.shelf.is_none() => Ok(None),
+        let lock_out_kiosk = || match (!as_kiosk && place.shelf.is_some()).then(|| KioskLock::take(place)).transpose() {
             Err(error) if error.is::<Fault>() => Err(Fault::InUse(path.clone()).into()),
-            lock => lock.map(Some),
+            lock => lock,
         };
         loop {
             swap::finish(path)?;

@@ -8,6 +8,7 @@ mod remnants;
 pub(super) mod scan;
 mod source;
 mod union;
+pub(super) mod upgrade;
 
 use std::path::Path;
 
@@ -219,31 +220,6 @@ fn unite(
     };
     let remnants = own.filter(is_suspect).map(|own| remnants::of(own, sound, &union.seen, surveys)).transpose()?;
     Ok((outcome, keys, remnants.unwrap_or_default()))
-}
-
-/// Brings a store in format 1 up to date, and keeps a copy of it as it was. A damaged one is left for a restore.
-pub(super) fn upgrade(place: &Place, writer: &Writer) -> Result<()> {
-    let merge = Merge::begin(place, None, false)?;
-    // Another process may have done it while this one waited for the lock.
-    if merge.hold.is_current_format() {
-        return Ok(());
-    }
-    let merged = merge.run(writer, &Tombstones::new())?;
-    anyhow::ensure!(merged.was_format_1 && !merged.outcome.was_damaged, Fault::Damaged(place.database.clone()));
-    merged.commit()
-}
-
-/// An upgrade in a temporary file, to read a store in format 1 that cannot be replaced just now.
-pub(super) fn upgraded_copy(place: &Place) -> Result<Connection> {
-    let mut input = Input(super::inspect(&place.database)?, None);
-    let (mut survey, sql) = (input.source().survey()?, Connection::open("")?);
-    let voids = std::mem::take(&mut survey.voids);
-    let feed = |union: &mut Union| unite(union, (Some(&mut input), None), [&survey; 2]);
-    let key = CheckKey::load(&place.check_key);
-    let (outcome, ..) = union::build(&sql, (Door::new(key.as_ref()), key.as_ref()), (&survey.tombstones, voids), feed)?;
-    anyhow::ensure!(!outcome.was_damaged, Fault::Damaged(place.database.clone()));
-    sql.pragma_update(None, "query_only", true)?;
-    Ok(sql)
 }
 
 /// Makes a new store of many drafts, far faster than recording them one by one. None may void a punch or bury anything.

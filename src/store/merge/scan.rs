@@ -47,7 +47,10 @@ impl<'a> Scan<'a> {
                 match rows.next() {
                     Ok(Some(row)) => {
                         last = row.get(key_column).ok();
-                        read(row).map_or_else(|_| Ok(is_whole = false), &mut visit)?;
+                        match read(row) {
+                            Ok(row) => visit(row)?,
+                            Err(_) => is_whole = false,
+                        }
                     }
                     Ok(None) => return Ok(End::Finished),
                     Err(_) => return Ok(End::Stopped(last)),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::app::desk::Desk;
+use crate::app::desk::{Actor, Desk};
 use crate::app::home::Home;
 use crate::ui::tui;
 
@@ -27,6 +27,17 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn desk(&self, actor: Actor) -> Result<Desk> {
+        self.announce_upgrade();
+        Desk::open(&self.home, actor)
+    }
+
+    pub fn announce_upgrade(&self) {
+        if self.home.awaits_upgrade() {
+            warn("the store is from an earlier version; upgrading it takes about 8 s for each million punches");
+        }
+    }
+
     /// Prints one result: `object` as a line of JSON under `--json`, otherwise `text`.
     pub fn print(&self, object: &impl Serialize, text: impl Display) -> Result<()> {
         let line = if self.json { serde_json::to_string(object)? } else { printable(&text.to_string()) };

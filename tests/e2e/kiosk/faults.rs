@@ -73,7 +73,7 @@ fn a_locked_store_delays_no_greeting_and_neither_does_a_reissue() {
     site.write("visit.script", format!("clock 2027-03-01T17:00:00Z\n{visit}"));
     let mut kiosk = site.command().args(["script", "visit.script"]).spawn().unwrap();
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
-    while shifts(&site)[0]["minutes"].is_null() {
+    while shifts(&site).first().is_none_or(|shift| shift["minutes"].is_null()) {
         assert!(std::time::Instant::now() < deadline, "the punch waited for the purge");
     }
     drop(shelf);

@@ -70,7 +70,7 @@ fn a_hand_that_is_enrolled_again_keeps_its_record_until_the_new_one_has_passed()
     let (before, ada) = (record(), still(&site, ADA));
     let other = saved(&site, "other", [DrawnHand::new(STRANGER).draw(&Pose::default())]);
     let failed = format!("clear\nshow {other}\nwait 4s\nexpect \"its earlier record stays\"");
-    for ending in [&failed, "key Esc\nexpect \"keeps the earlier record\"", "wait 2m"] {
+    for ending in [&failed, "key Esc\nexpect \"keeps the earlier record\"", "clear\nwait 2m"] {
         play(&site, &format!("{again}\n{ending}"));
         assert_eq!(record(), before);
     }

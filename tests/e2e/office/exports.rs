@@ -108,10 +108,12 @@ fn an_export_that_fails_leaves_what_was_there() {
     let site = worked();
     site.write("out", "last month");
     site.run(["export", "-o", "out", "--from", "2021-04-01", "--to", "2021-03-01"]).exits(2);
-    site.run(["export", "-o", "out", "--format", "odoo", "--by", "day"]).exits(2).says("csv or xlsx");
+    site.run(["export", "-o", "out", "--force", "--format", "odoo", "--by", "day"]).exits(2).says("csv or xlsx");
     assert_eq!(std::fs::read_to_string(site.path("out")).unwrap(), "last month");
     site.run(["export", "-o", "usb/out.csv"]).exits(2).says("no folder");
-    site.run(["export", "-o", "home/data/palmclock.db"]).exits(2).says("own files");
+    site.run(["export", "-o", "home/data/hours.csv"]).exits(2).says("own files");
+    site.run(["export", "--force", "-o", "home/data/palmclock.db"]).exits(2).says(".db");
+    site.run(["export", "--force", "-o", "home/keys/retired"]).exits(2).says("own files");
     assert_eq!(shifts(&site).len(), 2);
 }
 

@@ -57,10 +57,9 @@ fn where_two_factors_are_asked_for_a_punch_with_one_waits_for_approval() {
     site.json(["settings", "require_pin", "true"]);
     let desk = desk(&site);
     let verified = desk.check_pin(&ada(), "90817263", Timestamp::now()).unwrap().unwrap();
-    for (day, method) in [(1, Method::Hand), (2, Method::Finger)] {
-        desk.punch_with_pin(&verified, method, time(&desk, &format!("2021-03-0{day} 09:00"))).unwrap();
+    for (at, method) in [("01 09:00", Method::Hand), ("01 17:00", Method::Hand), ("02 09:00", Method::Finger)] {
+        desk.punch_with_pin(&verified, method, time(&desk, &format!("2021-03-{at}"))).unwrap();
     }
-    desk.punch_with_pin(&verified, Method::Hand, time(&desk, "2021-03-01 17:00")).unwrap();
     let alone = desk.punch(&ada(), Method::Finger, time(&desk, "2021-03-02 17:00")).unwrap();
     assert_eq!(shifts(&site), ["2021-03-01 480", "2021-03-02 480 one_factor"]);
 

@@ -38,7 +38,11 @@ fn check_shifts(desk: &Desk) -> usize {
     let afresh = pair(counting);
     for person in [None, Some(&ada())] {
         let rows = desk.shifts(Period::default(), person, Timestamp::now()).unwrap();
-        let stored: Vec<Shift> = rows.into_iter().map(|row| row.shift).collect();
+        let mut stored: Vec<Shift> = rows.into_iter().map(|row| row.shift).collect();
+        // Two doors' shifts of one instant are listed by their numbers.
+        stored
+            .chunk_by_mut(|one, other| one.first.place == other.first.place)
+            .for_each(|tied| tied.sort_by_key(|shift| shift.first.order()));
         assert_eq!(stored, afresh);
     }
     punches.len()

@@ -84,7 +84,10 @@ fn state(site: &Site) -> BTreeMap<&'static str, Vec<String>> {
     let people = desk.people("").unwrap().into_iter().map(|person| {
         let stored = desk.store().read(|db| {
             let mut records = Vec::new();
-            templates::each(db, Rows::Of(&person.id), |label, _| Ok(records.push(label.id.to_string())))?;
+            templates::each(db, Rows::Of(&person.id), |label, _| {
+                records.push(label.id.to_string());
+                Ok(())
+            })?;
             Ok((
                 people::pin(db, &person.id)?,
                 people::dates(db, &person.id)?,
@@ -180,6 +183,11 @@ proptest! {
             let (facts, records) = desk.store().read(|db| Ok((db.facts()?, templates::ids(db, Rows::All, None)?))).unwrap();
             prop_assert!(facts.iter().filter_map(|(fact, _)| fact.subject.as_ref()).all(|subject| !destroyed.people.contains(&subject.uid)));
             prop_assert!(records.iter().all(|record| !destroyed.records.contains(record)));
+            // Someone who was added at two doors, and deactivated at one, loses the other's templates to the next upkeep.
+            let was_added_twice = |id| desk.store().read(|db| people::uids(db, id)).unwrap().len() > 1;
+            let roster = desk.people("").unwrap();
+            prop_assert!(roster.iter().all(|person| person.active || person.fingers == 0 || was_added_twice(&person.id)));
+            desk.run_retention().unwrap();
             prop_assert!(desk.people("").unwrap().iter().all(|person| person.active || person.fingers == 0));
         }
     }

@@ -25,6 +25,8 @@ fn a_punch_does_not_wait_for_a_lock_and_is_stored_once_that_is_free() {
     doctor(&site).exits(0).says("5 punches wait");
     assert_eq!(site.json(["backup", "copy.db"])[0]["punches"], 6);
     assert_eq!(punch_count(&site), 1);
+    site.run(["report"]).exits(0).says("5 punches wait");
+    assert_eq!((site.json(["who"]).len(), kiosk.who_is_in(out.punch.at).unwrap().len()), (1, 0));
 
     // Whoever comes next stores them, though the kiosk is gone.
     drop((kiosk, other));
@@ -63,7 +65,8 @@ fn punches_go_on_through_restores_erasures_and_rotations() {
 
 #[test]
 fn a_database_taken_from_under_the_kiosk_is_noticed_and_no_punch_is_lost() {
-    let fates: [(&str, fn(&Site)); 7] = [
+    type Fate = fn(&Site);
+    let fates: [(&str, Fate); 7] = [
         ("deleted or replaced", |site| fs::remove_file(database(site)).unwrap()),
         ("deleted or replaced", |site| fs::remove_dir_all(site.home().join("data")).unwrap()),
         ("deleted or replaced", |site| fs::rename(site.path("copy.db"), database(site)).unwrap()),

@@ -155,7 +155,7 @@ fn the_upgrade_survives_a_kill_at_any_moment() {
     let (mut length, mut draws, mut formats) = (start.elapsed(), Draws::named("upgrade kills", 0), [0; 2]);
     while formats.iter().any(|&kills| kills < 15) {
         let site = released_site();
-        let mut command = site.command().arg("who").stdout(Stdio::null()).spawn().unwrap();
+        let mut command = site.command().arg("who").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(length.mul_f64(draws.unit()));
         command.kill().unwrap();
         let was_killed = command.wait().unwrap().code().is_none();
@@ -176,4 +176,41 @@ fn a_swap_that_a_kill_cut_short_is_finished_by_whoever_comes_next() {
     fs::copy(database(&upgraded), site.home().join("data/palmclock.db.next")).unwrap();
     fs::write(site.home().join("data/palmclock.db-wal"), [7; 5000]).unwrap();
     assert_eq!(roster(&site), roster(&upgraded));
+}
+
+#[test]
+fn a_punch_does_not_wait_for_an_upgrade_that_is_under_way() {
+    let site = released_site();
+    let upgrading = sql(&site);
+    upgrading.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let punch = || site.run(["punch", "002", "--at", "2026-03-03 17:00"]).exits(0);
+    punch().says("checked out").says("kept beside it");
+    punch().says("already checked out");
+    typing(site.command().args(["punch", "001", "--pin"]), "731905").exits(1);
+    typing(site.command().args(["punch", "001", "--pin"]), "918274").exits(0);
+    site.run(["punch", "006"]).exits(2).says("deactivated");
+    drop(upgrading);
+
+    site.run(["who"]).exits(0).says("earlier version").says("Ada Example");
+    assert_eq!(site.json(["report", "--from", "2026-03-03", "--to", "2026-03-03"])[0]["minutes"], 480);
+    assert_eq!((roster(&site).len(), punch_count(&site)), (6, punch_count(&released_site()) + 2));
+    doctor(&site).exits(0);
+}
+
+/// The released store, upgraded and then used until it held every kind of fact.
+#[test]
+fn a_store_in_format_2_keeps_its_checks_and_folds_as_it_did() {
+    let (site, folder) =
+        (Site::with_settings(&fs::read_to_string(fixture("config.toml")).unwrap()), fixture("../format-2"));
+    ["data", "keys"].iter().for_each(|name| copy_folder(&folder.join(name), &site.home().join(name)));
+    let facts = desk(&site).store().read(|db| db.facts()).unwrap();
+    assert!(facts.iter().all(|(fact, _)| fact.event().is_some()));
+    assert_eq!(facts.iter().map(|(fact, _)| &fact.kind).collect::<std::collections::HashSet<_>>().len(), 21);
+    for _ in 0..2 {
+        doctor(&site).exits(0);
+        site.run(["key", "check"]).exits(0);
+        assert_printed(&site.json(["people", "list"]), "../../format-2/printed/people.jsonl");
+        assert_printed(&site.json(["report"]), "../../format-2/printed/report.jsonl");
+        site.json(["mend", "--yes"]);
+    }
 }

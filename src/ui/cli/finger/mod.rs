@@ -68,7 +68,7 @@ struct Resolution {
 }
 
 pub fn run(Command::Finger(command): Command, context: &Context) -> Result<Answer> {
-    let desk = Desk::open(&context.home, Actor::Command)?;
+    let desk = context.desk(Actor::Command)?;
     match command {
         Finger::Enroll(args) => enroll(args, &desk, context),
         Finger::Verify(args) => verify(args, &desk, context),

@@ -30,7 +30,7 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
 
 /// Opens the store and the finder, and reports any record that is left out.
 fn open(context: &Context, crops: bool) -> Result<(Desk, Recognizer, Reader)> {
-    let desk = Desk::open(&context.home, Actor::Command)?;
+    let desk = context.desk(Actor::Command)?;
     let recognizer = Recognizer::open(&desk)?;
     recognizer.refused().iter().for_each(warn);
     Ok((desk, recognizer, model::reader(&context.home, crops)?))

@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::context::warn;
 use super::{Answer, Context};
-use crate::app::desk::{Actor, Desk};
+use crate::app::desk::Actor;
 use crate::app::vault;
 use crate::ui::kiosk::Ending;
 use crate::ui::tui::{self, Console, Stop};
@@ -44,7 +44,7 @@ pub fn run(command: Command, context: &Context) -> Result<Answer> {
 
 /// Runs the kiosk in this terminal.
 pub fn start(context: &Context) -> Result<Answer> {
-    let desk = Desk::open(&context.home, Actor::Screen)?;
+    let desk = context.desk(Actor::Screen)?;
     let lock = context.home.lock_for_kiosk()?;
     tui::require_terminal()?;
     // A passphrase has to be asked for before the screen takes the keys. A key that will not open does not stop the

@@ -35,7 +35,7 @@ pub fn run(file: &Path, yes: bool, context: &Context) -> Result<Answer> {
         _ => File::open(file).map_err(Into::into).and_then(Script::read),
     };
     let script = script.with_context(|| format!("cannot use the script {}", file.display()))?;
-    let desk = Desk::open(&context.home, Actor::Script)?;
+    let desk = context.desk(Actor::Script)?;
     let now = Now { clock: Timestamp::now(), uptime: Duration::ZERO };
     check(&script, &desk, now.clock)?;
     if script.steps().next().is_none() {

@@ -11,9 +11,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Answer, Context};
+use super::{Answer, Context, warn};
 use crate::app::desk::{Actor, Desk, Period, PersonId, Target};
-use crate::attendance::calendar;
+use crate::attendance::{calendar, counted};
 pub(super) use punches::remark_on_answer;
 
 #[derive(clap::Subcommand)]
@@ -90,7 +90,18 @@ struct Office<'a> {
 }
 
 pub fn run(command: Command, context: &Context) -> Result<Answer> {
-    let mut office = Office { desk: Desk::open(&context.home, Actor::Command)?, out: context, now: Timestamp::now() };
+    let now = Timestamp::now();
+    let desk = match &command {
+        Command::Punch(punch) => Desk::open_to_punch(&context.home, Actor::Command, &punch.id)?,
+        _ => context.desk(Actor::Command)?,
+    };
+    if matches!(command, Command::Punches(_) | Command::Report(_) | Command::Week(_) | Command::Export(_))
+        && let waiting @ 1.. = desk.waiting_punches()?
+    {
+        let punches = counted(waiting as u64, "punch waits", "punches wait");
+        warn(format_args!("{punches} for the database to take writes, and will be counted here once it does"));
+    }
+    let mut office = Office { desk, out: context, now };
     match command {
         Command::Punch(args) => return office.punch(args),
         Command::Erase(args) => return office.erase(args),

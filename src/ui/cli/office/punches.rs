@@ -11,7 +11,7 @@ use crate::ui::cli::prompt;
 
 #[derive(clap::Args)]
 pub struct Punch {
-    id: PersonId,
+    pub(super) id: PersonId,
     /// Such as "2027-03-01 08:57", or 08:57 for today; local unless it has an offset
     #[arg(long, value_name = "TIME")]
     at: Option<String>,

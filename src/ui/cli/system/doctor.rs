@@ -7,6 +7,7 @@ use crate::ui::cli::context::{Answer, Context};
 
 pub fn run(no_camera: bool, context: &Context) -> Result<Answer> {
     let mut checks = if no_camera { Vec::new() } else { doctor::of_camera(&context.home) };
+    context.announce_upgrade();
     checks.extend(doctor::of_site(&context.home));
     for check in &checks {
         let verdict = match check.verdict {

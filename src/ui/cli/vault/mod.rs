@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Answer, Context};
-use crate::app::desk::{Actor, Desk, PersonId};
+use crate::app::desk::{Actor, PersonId};
 use crate::app::vault::{self, Kind};
 use crate::attendance::counted;
 
@@ -49,7 +49,7 @@ pub enum Command {
 }
 
 pub fn run(command: Command, context: &Context) -> Result<Answer> {
-    let desk = || Desk::open(&context.home, Actor::Command);
+    let desk = || context.desk(Actor::Command);
     match command {
         Command::Revoke { id, hands, fingers } => {
             let kind = hands.then_some(Kind::Hand).or(fingers.then_some(Kind::Finger));
