@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -33,6 +33,14 @@ pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) 
         Ok(result)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// As [`replace_file`], for one of the site's own files.
+pub fn replace_own_file(path: &Path, content: &[u8]) -> Result<()> {
+    replace_file(path, |file| {
+        give_to_owner_of_folder(file, path);
+        Ok(file.write_all(content)?)
+    })
 }
 
 /// An empty private file in the folder of `path`, removed unless it is persisted.
@@ -103,7 +111,20 @@ pub fn open_to_append(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).append(true).create(true).open(path)
+    options.read(true).append(true).create(true).open(path).inspect(|file| give_to_owner_of_folder(file, path))
+}
+
+/// So that a command run as root leaves nothing that the kiosk's own user cannot open. For anyone else it does nothing.
+fn give_to_owner_of_folder(file: &File, path: &Path) {
+    #[cfg(unix)]
+    if let Ok(folder) = folder_of(path).metadata() {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        if file.metadata().is_ok_and(|file| file.uid() == 0 && folder.uid() != 0 && file.len() == 0) {
+            let _ = fchown(file, Some(folder.uid()), Some(folder.gid()));
+        }
+    }
+    #[cfg(not(unix))]
+    let _ = (file, path);
 }
 
 /// Tells a file from another that has taken its name. Elsewhere than on Unix, an open file keeps its name.

@@ -1,6 +1,5 @@
 //! Where settings, data, keys and models live.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -66,7 +65,7 @@ impl Home {
 
     /// Replaces a file in the keys folder. The store's write lock is held, so any other draft there is left by a crash.
     pub(super) fn replace_among_keys(&self, path: &Path, content: &[u8]) -> Result<()> {
-        files::replace_file(path, |file| Ok(file.write_all(content)?))?;
+        files::replace_own_file(path, content)?;
         files::remove_drafts(&self.keys())
     }
 

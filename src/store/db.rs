@@ -10,7 +10,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 use uuid::Uuid;
 
 use super::facts::check::CheckKey;
-use super::facts::door::{Door, Residue};
+use super::facts::door::Door;
 use super::facts::table::{self, Stored};
 use super::facts::{Author, Draft, Event, Fact, Subject};
 use super::file::open::PATIENCE;
@@ -184,34 +184,9 @@ impl Db {
         })
     }
 
-    /// Leaves no deleted bytes in the file or its WAL.
-    pub(super) fn scrub(&self) -> Result<()> {
-        let scrub = || {
-            let Door { residue, deletions, .. } = self.read(Db::door)?;
-            match residue {
-                Residue::None => return Ok(()),
-                // `secure_delete` zeroes a deleted row, but not the copies that SQLite left in the unused part of a page
-                // when it last moved that row. It does zero whole pages as they are freed.
-                Residue::Secrets => self.write(|db| {
-                    Ok(db.sql.execute_batch(
-                        "CREATE TEMP TABLE kept AS SELECT * FROM secrets; DELETE FROM secrets;
-                         INSERT INTO secrets SELECT * FROM kept; DROP TABLE kept",
-                    )?)
-                })?,
-                // VACUUM builds a whole copy, which for years of punches does not belong in memory.
-                Residue::Anything => {
-                    self.sql.execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?
-                }
-            }
-            ensure!(self.empty_log()?, "another program keeps reading {}; close it", self.path.display());
-            self.write(|db| {
-                db.change_door(|door, _| {
-                    door.residue = if door.deletions == deletions { Residue::None } else { door.residue };
-                    Ok(())
-                })
-            })
-        };
-        scrub().map_err(|error| Fault::explain(&self.path, error))
+    /// Whether a commit also moves the WAL into the file once that has SQLite's usual 1,000 pages.
+    pub(super) fn checkpoint_on_commit(&self, does: bool) -> Result<()> {
+        Ok(self.sql.pragma_update(None, "wal_autocheckpoint", if does { 1000 } else { 0 })?)
     }
 
     /// Moves all of the WAL into the file, and says whether it could.

@@ -101,7 +101,7 @@ impl Store {
     }
 
     /// A long one is another program's work, and moving it would hold up the door.
-    fn log_is_short(&self) -> bool {
+    pub(super) fn log_is_short(&self) -> bool {
         const LONGEST_BYTES: u64 = 32 << 20;
         super::log_of(&self.place.database).metadata().is_ok_and(|log| log.len() < LONGEST_BYTES)
     }
@@ -125,7 +125,11 @@ impl Store {
     /// Lets go of a link, unless its file was displaced by one that no rebuild made of it.
     pub(super) fn retire(&self, old: Link, new: &Link) {
         let State::Open(identity, _) = old.state else { return };
-        let was_rebuilt = new.db.door().is_ok_and(|door| door.succeeds == Some(identity));
+        // A rebuild carries the door's count on, unless it could not read it.
+        let was_rebuilt = new.db.door().is_ok_and(|door| match old.db.door() {
+            Ok(before) if before.id == door.id => door.seq >= before.seq,
+            _ => door.succeeds == Some(identity),
+        });
         match self.guard.borrow_mut().as_mut() {
             Some(guard) if !was_rebuilt => guard.displaced = Some(old),
             guard => {

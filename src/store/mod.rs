@@ -17,6 +17,7 @@ mod link;
 mod merge;
 pub mod people;
 pub mod punches;
+mod scrub;
 pub mod shifts;
 pub mod site;
 mod sql;
@@ -30,7 +31,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::attendance::{PersonId, Punch};
-use crate::files::{self, Identity};
+use crate::files::Identity;
 pub use backup::{Contents, Inspected, inspect};
 pub use damage::Damage;
 pub use db::{Db, Writer};
@@ -136,11 +137,6 @@ impl Store {
         self.write_within(Duration::ZERO, work)
     }
 
-    /// Whether something was destroyed that [`Store::scrub`] has yet to clear.
-    pub fn has_residue(&self) -> Result<bool> {
-        Ok(self.read(Db::door)?.residue != facts::door::Residue::None)
-    }
-
     /// The facts that wait in the journal. Read them before the store, since they leave it only once they are stored.
     pub fn waiting(&self) -> Result<Vec<Fact>> {
         Ok(Journal::waiting(&self.place).entries(None)?.into_iter().flat_map(|entry| entry.facts).collect())
@@ -151,21 +147,6 @@ impl Store {
         if self.exists() && !Journal::waiting(&self.place).is_empty() {
             let _ = self.write_now(|_| Ok(()));
         }
-    }
-
-    /// Leaves nothing that was destroyed in the file, its WAL or its journals.
-    pub fn scrub(&self) -> Result<()> {
-        let marks = self.write(|db| {
-            // No rebuild runs under this lock, so a draft was left by a crash.
-            files::remove(&file::swap::draft_of(&self.place.database))?;
-            tombstones::all(db)
-        })?;
-        let is_whole = |fact: &Fact| fact.clone().remains(|mark| marks.contains(&mark)).as_ref() == Some(fact);
-        Journal::recent(&self.place)
-            .retain(|entry, following| following < guard::RECENT_ENTRIES && entry.facts.iter().all(is_whole))?;
-        self.readable()?.scrub()?;
-        self.take_in_waiting();
-        Ok(())
     }
 
     /// Has the check key, which is made if need be, vouch for every fact that is not damaged. Counts those that it did
@@ -210,8 +191,12 @@ impl Store {
             self.follow(true)?;
             let link = self.link.borrow();
             link.db.sql.busy_timeout(patience)?;
-            let done =
-                link.db.write(|db| link.is_current()?.then(|| work.take().map(|work| work(db))).flatten().transpose());
+            // Who cannot wait for the lock cannot wait for another program's work to be moved out of the WAL either.
+            let is_hurried = patience < PATIENCE;
+            let done = link.db.write(|db| {
+                db.checkpoint_on_commit(!is_hurried || self.log_is_short())?;
+                link.is_current()?.then(|| work.take().map(|work| work(db))).flatten().transpose()
+            });
             link.db.sql.busy_timeout(PATIENCE)?;
             if let Some(done) = done? {
                 self.note_written(&link);

@@ -1,6 +1,5 @@
 //! The two checks on every row that matters: a digest that anyone can test, and a tag that needs the check key.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -74,7 +73,7 @@ impl CheckKey {
         let secret = Key::random();
         let key = CheckKey::new(secret.expose());
         let bytes = Zeroizing::new([MAGIC, secret.expose(), &key.id.to_le_bytes()].concat());
-        files::replace_file(file, |file| Ok(file.write_all(&bytes)?))?;
+        files::replace_own_file(file, &bytes)?;
         Ok(key)
     }
 

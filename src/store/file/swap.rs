@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rusqlite::Connection;
 
 use super::remove_journals;
 use crate::files::{self, suffixed};
@@ -25,7 +26,18 @@ pub fn lock_folder(database: &Path, alone: bool) -> Option<File> {
     if alone { folder.lock() } else { folder.lock_shared() }.ok().map(|()| folder)
 }
 
-pub fn commit(database: &Path) -> Result<()> {
+/// An empty private file for the new store.
+pub fn new_draft(database: &Path) -> Result<PathBuf> {
+    let draft = draft_of(database);
+    files::remove(&draft)?;
+    remove_journals(&draft)?;
+    files::open_to_append(&draft)?;
+    Ok(draft)
+}
+
+pub fn commit(draft: Connection, database: &Path) -> Result<()> {
+    draft.pragma_update(None, "journal_mode", "WAL")?;
+    draft.close().map_err(|(_, error)| error)?;
     File::options().write(true).open(draft_of(database))?.sync_all()?;
     fs::rename(draft_of(database), next_of(database))?;
     files::sync_folder(database)?;

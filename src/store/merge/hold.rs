@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
@@ -80,15 +79,6 @@ impl Hold {
 
     pub fn is_current_format(&self) -> bool {
         self.format == Some(FORMAT)
-    }
-
-    /// An empty private file for the new store.
-    pub fn new_draft(&self) -> Result<PathBuf> {
-        let draft = swap::draft_of(&self.place.database);
-        files::remove(&draft)?;
-        remove_journals(&draft)?;
-        files::open_to_append(&draft)?;
-        Ok(draft)
     }
 
     /// Copies the file and its WAL to the shelf, byte for byte.

@@ -123,7 +123,7 @@ impl Merge {
             _ => {}
         }
 
-        let sql = Connection::open(hold.new_draft()?)?;
+        let sql = Connection::open(swap::new_draft(&place.database)?)?;
         let sources = (own.as_mut(), backup.as_mut());
         let feed = |union: &mut Union| unite(union, sources, [&ours, &theirs]);
         let (mut outcome, keys, mut remnants) = union::build(&sql, (door, key.as_ref()), (&marks, voids), feed)?;
@@ -154,9 +154,7 @@ impl Merged {
                 (false, false) => {}
             }
             db.scrub()?;
-            db.sql.pragma_update(None, "journal_mode", "WAL")?;
-            db.sql.close().map_err(|(_, error)| error)?;
-            swap::commit(&path)
+            swap::commit(db.sql, &path)
         };
         let committed = commit().map_err(|error| Fault::explain_files(&path, error));
         drop(hold);

@@ -34,7 +34,7 @@ impl Context {
 
     pub fn announce_upgrade(&self) {
         if self.home.awaits_upgrade() {
-            warn("the store is from an earlier version; upgrading it takes about 8 s for each million punches");
+            warn("the store is from an earlier version; upgrading it takes up to 10 s for each million punches");
         }
     }
 

@@ -64,6 +64,18 @@ fn punches_go_on_through_restores_erasures_and_rotations() {
 }
 
 #[test]
+fn a_kiosk_follows_several_rebuilds_at_once_and_no_reader_holds_up_an_erasure() {
+    let site = site_of(&["ada", "bob"]);
+    let (kiosk, reader) = (desk(&site), sql(&site));
+    assert_eq!(upkeep::watch_store(&kiosk).unwrap(), None);
+    reader.execute_batch("BEGIN; SELECT count(*) FROM people").unwrap();
+    ["erase bob --yes", "mend --yes", "mend --yes"].iter().for_each(|command| _ = site.json(command.split(' ')));
+    assert_eq!(upkeep::watch_store(&kiosk).unwrap(), None);
+    assert!(!kiosk.punch(&"ada".parse().unwrap(), Method::Hand, jiff::Timestamp::now()).unwrap().is_waiting());
+    assert_eq!((punch_count(&site), roster(&site).len()), (1, 1));
+}
+
+#[test]
 fn a_database_taken_from_under_the_kiosk_is_noticed_and_no_punch_is_lost() {
     type Fate = fn(&Site);
     let fates: [(&str, Fate); 7] = [
