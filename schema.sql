@@ -106,16 +106,17 @@ CREATE TABLE shifts (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE audit (
-    number   INTEGER PRIMARY KEY,
     stamp    INTEGER NOT NULL,
     uid      BLOB NOT NULL,
+    number   INTEGER NOT NULL,
     at       INTEGER NOT NULL,
     actor    TEXT NOT NULL,
     operator TEXT,
     action   TEXT NOT NULL,
     person   TEXT,
-    detail   TEXT NOT NULL
-) STRICT;
+    detail   TEXT NOT NULL,
+    PRIMARY KEY (stamp, uid)
+) STRICT, WITHOUT ROWID;
 
 CREATE INDEX facts_by_person ON facts (person) WHERE kind NOT IN ('punch', 'log', 'tombstone');
 CREATE INDEX facts_by_uid ON facts (uid) WHERE kind != 'punch';
@@ -124,7 +125,7 @@ CREATE INDEX templates_by_id ON templates (id);
 CREATE INDEX templates_by_person ON templates (person, kind);
 CREATE INDEX tombstones_by_mark ON tombstones (mark);
 CREATE INDEX unsettled_shifts ON shifts (start) WHERE unsettled;
-CREATE INDEX audit_by_stamp ON audit (stamp, uid);
+CREATE INDEX audit_by_number ON audit (number);
 CREATE INDEX audit_by_person ON audit (person);
 
 -- A rebuild makes these once the punches are in.

@@ -110,7 +110,10 @@ fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 pub fn open_to_append(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(rustix::fs::OFlags::NOFOLLOW.bits() as i32);
+    }
     options.read(true).append(true).create(true).open(path).inspect(|file| give_to_owner_of_folder(file, path))
 }
 

@@ -4,16 +4,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 use serde::Serialize;
+use uuid::Uuid;
 
 use super::Db;
-use super::sql::{Seconds, rows};
+use super::sql::{Seconds, first, rows};
 use crate::attendance::PersonId;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct LogEntry {
     pub number: i64,
-    #[serde(skip)]
-    pub uid: uuid::Uuid,
     /// By the machine's clock, also in a script.
     pub at: Timestamp,
     pub actor: String,
@@ -32,25 +31,28 @@ pub fn latest(db: &Db, person: Option<&PersonId>, limit: u32) -> Result<Vec<LogE
 
 /// The entries whose detail passes `test`, oldest first.
 pub fn with_detail(db: &Db, test: impl Fn(&str) -> bool) -> Result<Vec<LogEntry>> {
-    let wanted = |row: &Row| test(row.get_ref(7)?.as_str()?).then(|| entry(row)).transpose();
-    Ok(rows(&db.sql, &format!("{SELECT} detail != '' ORDER BY number"), [], wanted)?.into_iter().flatten().collect())
+    let wanted = |row: &Row| test(row.get_ref(6)?.as_str()?).then(|| entry(row)).transpose();
+    Ok(rows(&db.sql, &format!("{SELECT} detail != '' ORDER BY stamp, uid"), [], wanted)?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
-pub fn find(db: &Db, number: i64) -> Result<Option<LogEntry>> {
-    Ok(rows(&db.sql, &format!("{SELECT} number = ?"), [number], entry)?.pop())
+/// The uid of the entry with this number.
+pub fn uid(db: &Db, number: i64) -> Result<Option<Uuid>> {
+    first(&db.sql, "SELECT uid FROM audit WHERE number = ?", [number], |row| row.get(0))
 }
 
-const SELECT: &str = "SELECT number, uid, at, actor, operator, action, person, detail FROM audit WHERE";
+const SELECT: &str = "SELECT number, at, actor, operator, action, person, detail FROM audit WHERE";
 
 fn entry(row: &Row) -> rusqlite::Result<LogEntry> {
     Ok(LogEntry {
         number: row.get(0)?,
-        uid: row.get(1)?,
-        at: row.get::<_, Seconds>(2)?.0,
-        actor: row.get(3)?,
-        operator: row.get(4)?,
-        action: row.get(5)?,
-        person: row.get(6)?,
-        detail: row.get(7)?,
+        at: row.get::<_, Seconds>(1)?.0,
+        actor: row.get(2)?,
+        operator: row.get(3)?,
+        action: row.get(4)?,
+        person: row.get(5)?,
+        detail: row.get(6)?,
     })
 }

@@ -32,6 +32,9 @@ pub struct Request<'a> {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Restored {
+    /// There was no backup, so the store was only mended.
+    #[serde(skip)]
+    pub alone: bool,
     /// What the store holds now.
     #[serde(flatten)]
     pub contents: Contents,
@@ -99,7 +102,7 @@ pub fn restore(home: &Home, actor: Actor, request: Request) -> Result<Restored> 
 
     let store = Store::open(place, actor.writer())?;
     shelf::purge_with(&shelf, &store)?;
-    Ok(Restored { contents: store.read(Contents::of)?, ..restored })
+    Ok(Restored { alone: request.backup.is_none(), contents: store.read(Contents::of)?, ..restored })
 }
 
 fn about_backup(file: &Path, error: anyhow::Error) -> anyhow::Error {
@@ -213,6 +216,9 @@ fn tally(db: &Db, ours: &Survey, theirs: &Survey, outcome: Outcome, damaged: &Pa
 
 impl fmt::Display for Restored {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.alone {
+            return write!(f, "Mended. The store holds {}.", self.contents);
+        }
         write!(f, "Restored. The store holds {}.", self.contents)?;
         let lines = [
             ("Added", self.people_added, "person", "people", "from the backup"),

@@ -63,7 +63,7 @@ impl Desk {
             for &place in places {
                 match place {
                     Text::Entry(number) => {
-                        uids.push(audit::find(db, number)?.with_context(|| format!("there is no {place}"))?.uid)
+                        uids.push(audit::uid(db, number)?.with_context(|| format!("there is no {place}"))?)
                     }
                     Text::Punch(number) => {
                         let punch = punches::find(db, number)?.with_context(|| format!("there is no {place}"))?;

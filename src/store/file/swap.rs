@@ -5,12 +5,18 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::Connection;
 
 use super::remove_journals;
 use crate::files::{self, suffixed};
+
+/// The last to close the old file waits while the system frees it, measured at 0.2 s a gigabyte. The rebuilder keeps a
+/// large one open until any punch that has it open too has ended.
+const LARGE_BYTES: u64 = 100 << 20;
+const LINGER: Duration = Duration::from_millis(300);
 
 pub fn draft_of(database: &Path) -> PathBuf {
     suffixed(database, ".draft")
@@ -39,9 +45,14 @@ pub fn commit(draft: Connection, database: &Path) -> Result<()> {
     draft.pragma_update(None, "journal_mode", "WAL")?;
     draft.close().map_err(|(_, error)| error)?;
     File::options().write(true).open(draft_of(database))?.sync_all()?;
+    let is_large = database.metadata().is_ok_and(|old| old.len() > LARGE_BYTES);
     fs::rename(draft_of(database), next_of(database))?;
     files::sync_folder(database)?;
-    finish(database)
+    finish(database)?;
+    if is_large {
+        std::thread::sleep(LINGER);
+    }
+    Ok(())
 }
 
 pub fn is_unfinished(database: &Path) -> bool {

@@ -74,6 +74,6 @@ fn put_shift(shift: &Shift, rows: &mut Rows) -> Result<()> {
 
 fn put_entry(Stored { ordinal, fact, .. }: &Stored, action: &str, detail: &str, rows: &mut Rows) -> Result<()> {
     let (at, actor, operator) = (Seconds(fact.at), &fact.author.actor, &fact.author.operator);
-    let row = params![ordinal, fact.stamp, fact.uid, at, actor, operator, action, fact.person(), detail];
+    let row = params![fact.stamp, fact.uid, ordinal, at, actor, operator, action, fact.person(), detail];
     rows.put(row, || format!("entry {} of the audit log ({action})", ordinal.unwrap_or(0)))
 }

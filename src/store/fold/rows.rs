@@ -24,7 +24,7 @@ pub const PUNCHES: Table = Table {
     columns: "number uid door person at place direction method reach_hours flags reason replaces void_reason fact",
 };
 pub const SHIFTS: Table = Table { name: "shifts", columns: "start first second person minutes unsettled" };
-pub const AUDIT: Table = Table { name: "audit", columns: "number stamp uid at actor operator action person detail" };
+pub const AUDIT: Table = Table { name: "audit", columns: "stamp uid number at actor operator action person detail" };
 
 #[derive(Clone, Copy)]
 pub struct Sink<'a> {
@@ -54,8 +54,11 @@ impl<'a> Sink<'a> {
             // The plus keeps SQLite to the primary key, which comes first.
             Some(_) => {
                 let mut tests = columns.map(|column| format!("{column} IS ?"));
-                let key =
-                    tests.by_ref().take(if *name == SHIFTS.name { 2 } else { 1 }).collect::<Vec<_>>().join(" AND ");
+                let key = tests
+                    .by_ref()
+                    .take(if [SHIFTS.name, AUDIT.name].contains(name) { 2 } else { 1 })
+                    .collect::<Vec<_>>()
+                    .join(" AND ");
                 format!(
                     "SELECT 1 FROM {name} WHERE {key}{}",
                     tests.map(|test| format!(" AND +{test}")).collect::<String>()

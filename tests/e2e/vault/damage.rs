@@ -291,7 +291,7 @@ fn an_edited_row_is_mended_with_no_backup() {
     let expected = everything(&site);
     sql(&site).execute("UPDATE punches SET at = at - 7200", []).unwrap();
     site.run(["mend"]).exits(2).says("--yes");
-    site.json(["mend", "--yes"]);
+    site.run(["mend", "--yes"]).exits(0).says("Mended.");
     assert!(everything(&site) == expected);
 }
 

@@ -106,8 +106,7 @@ fn state(site: &Site) -> BTreeMap<&'static str, Vec<String>> {
         .unwrap()
         .into_iter()
         .filter(|entry| !["restore", "backup"].contains(&&*entry.action));
-    let log =
-        log.map(|entry| format!("{} {} {} {:?} {}", entry.uid, entry.at, entry.action, entry.person, entry.detail));
+    let log = log.map(|entry| format!("{} {} {:?} {}", entry.at, entry.action, entry.person, entry.detail));
     [
         ("people", people.collect()),
         ("shifts", sorted(shifts.collect())),
