@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -55,6 +57,27 @@ pub fn sync_folder(path: &Path) -> Result<()> {
         File::open(folder_of(path))?.sync_all()?;
     }
     Ok(())
+}
+
+/// Syncs the file at `path` again and again while `write` fills it. One sync of gigabytes at the end would hold up every
+/// other sync on that disk, a punch's too.
+pub fn syncing<T>(path: &Path, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    const INTERVAL: Duration = Duration::from_millis(100);
+    let file = File::options().write(true).open(path)?;
+    std::thread::scope(|threads| {
+        let (writing, ended) = mpsc::channel::<()>();
+        let file = &file;
+        let syncer = threads.spawn(move || {
+            while ended.recv_timeout(INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            io::Result::Ok(())
+        });
+        let result = write();
+        drop(writing);
+        let synced = syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        result.and_then(|result| Ok(synced.map(|()| result)?))
+    })
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -1,5 +1,7 @@
 //! The log of what operators did.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
@@ -15,7 +17,7 @@ pub struct LogEntry {
     pub number: i64,
     /// By the machine's clock, also in a script.
     pub at: Timestamp,
-    pub actor: String,
+    pub actor: Cow<'static, str>,
     /// Their name, where the operator is known by one.
     pub operator: Option<String>,
     pub action: String,
@@ -49,7 +51,11 @@ fn entry(row: &Row) -> rusqlite::Result<LogEntry> {
     Ok(LogEntry {
         number: row.get(0)?,
         at: row.get::<_, Seconds>(1)?.0,
-        actor: row.get(2)?,
+        actor: match row.get_ref(2)?.as_str()? {
+            "command" => "command".into(),
+            "screen" => "screen".into(),
+            other => other.to_owned().into(),
+        },
         operator: row.get(3)?,
         action: row.get(4)?,
         person: row.get(5)?,

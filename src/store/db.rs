@@ -208,9 +208,10 @@ impl Db {
         // `query_only` would forbid writing the copy too.
         let query_only: bool = self.sql.pragma_query_value(None, "query_only", |row| row.get(0))?;
         self.sql.pragma_update(None, "query_only", false)?;
-        let copied = self.sql.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()]);
+        let copy = || Ok(self.sql.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()])?);
+        let copied = crate::files::syncing(path, copy);
         self.sql.pragma_update(None, "query_only", query_only)?;
-        Ok(copied.map(drop)?)
+        copied.map(drop)
     }
 
     /// Tags the next sound facts after number `after` that `key` does not vouch for. Gives the last number and how

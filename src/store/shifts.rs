@@ -66,7 +66,8 @@ pub fn each_length(
 
 /// An in with no out, from ?1 on, after which the person has not punched again.
 const OPEN: &str = "s.start >= ?1 AND s.second IS NULL AND a.direction = 'in' AND NOT EXISTS
-    (SELECT 1 FROM punches WHERE person = a.person AND (place, uid) > (a.place, a.uid) AND void_reason IS NULL)";
+    (SELECT 1 FROM punches WHERE person = a.person AND place >= a.place AND number != a.number
+     AND (place > a.place OR uid > a.uid) AND void_reason IS NULL)";
 
 const UNSETTLED: &str = "shifts s INDEXED BY unsettled_shifts CROSS JOIN punches a ON a.number = s.first";
 

@@ -123,10 +123,12 @@ impl Merge {
             _ => {}
         }
 
-        let sql = Connection::open(swap::new_draft(&place.database)?)?;
+        let draft = swap::new_draft(&place.database)?;
+        let sql = Connection::open(&draft)?;
         let sources = (own.as_mut(), backup.as_mut());
         let feed = |union: &mut Union| unite(union, sources, [&ours, &theirs]);
-        let (mut outcome, keys, mut remnants) = union::build(&sql, (door, key.as_ref()), (&marks, voids), feed)?;
+        let build = || union::build(&sql, (door, key.as_ref()), (&marks, voids), feed);
+        let (mut outcome, keys, mut remnants) = files::syncing(&draft, build)?;
 
         let db = Db::new(sql, &place, writer);
         db.write(|db| {

@@ -146,7 +146,7 @@ pub(super) fn audit_log(title: String, person: Option<PersonId>) -> List {
         let rows = office.audit_log(person.as_ref(), LONGEST_LIST)?.into_iter().map(|entry| {
             let (time, id) = (calendar::local(entry.at, office.zone()), entry.person.map(|id| id.to_string()));
             let whole = format!("{time}, from the {}\n{}", entry.actor, entry.detail);
-            Row::new([&time, &entry.actor, &entry.action, &id.unwrap_or_default(), &entry.detail])
+            Row::new([time.as_str(), &entry.actor, &entry.action, &id.unwrap_or_default(), &entry.detail])
                 .opens(move |_| Step::open(Form::new(&entry.action, &whole)))
         });
         Ok((String::new(), rows.collect()))
