@@ -146,7 +146,7 @@ pub fn during(db: &Db, span: &Range<Timestamp>, person: Option<&PersonId>, limit
         select(&db.sql, &filter, params![Seconds(span.start), Seconds(span.end), person, limit, last_place])?;
     punches.reverse();
     if person.is_none() {
-        punches.sort_by_key(|punch| (punch.at, punch.number));
+        punches.sort_unstable_by_key(|punch| (punch.at, punch.number));
     }
     Ok(punches)
 }

@@ -23,7 +23,7 @@ impl Store {
             // No rebuild runs under this lock, so a draft was left by a crash.
             files::remove(&swap::draft_of(path))?;
             let marks = tombstones::all(db)?;
-            if self.place.shelf.is_some() && db.door()?.residue == Residue::Anything {
+            if db.door()?.residue == Residue::Anything {
                 let rewritten = self.rewrite().map_err(|error| Fault::explain_files(path, error));
                 rewritten.inspect_err(|_| drop(files::remove(&swap::draft_of(path))))?;
             }

@@ -6,7 +6,7 @@ mod purge;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use jiff::civil::Date;
@@ -34,6 +34,11 @@ pub fn list(home: &Home) -> Result<Vec<PathBuf>> {
 
 pub fn rescued(home: &Home) -> PathBuf {
     home.backups().join(RESCUED)
+}
+
+fn made_at(path: &Path) -> Option<SystemTime> {
+    let file = fs::metadata(path).ok()?;
+    [file.created(), file.modified()].into_iter().flatten().min()
 }
 
 fn day_of(name: &str) -> Option<Date> {
@@ -90,9 +95,14 @@ impl Shelf {
         mut change: impl FnMut(&Store) -> Result<()>,
     ) -> Result<()> {
         let outcomes = list(&self.home)?.into_iter().map(|path| {
-            let mut visit = || match is_due(&path)? {
-                true => change(&Store::open(own.place().of_backup(&path), own.writer().clone())?),
-                false => Ok(()),
+            let mut visit = || {
+                if !is_due(&path)? {
+                    return Ok(());
+                }
+                let made = made_at(&path);
+                change(&Store::open(own.place().of_backup(&path), own.writer().clone())?)?;
+                // A change can put a new file in its place, which is no younger for that.
+                made.map_or(Ok(()), |made| Ok(File::options().write(true).open(&path)?.set_modified(made)?))
             };
             match visit() {
                 Err(error) if Fault::is_damage(&error) => store::remove_database(&path),
@@ -116,7 +126,7 @@ impl Shelf {
             .chunk_by(is_one_run)
             .flat_map(|run| run.iter().skip(if is_full && run[0] > today { 0 } else { kept }))
             .map(|&day| self.daily(day));
-        let age = |path: &Path| fs::metadata(path).and_then(|file| file.created()).ok()?.elapsed().ok();
+        let age = |path: &Path| made_at(path)?.elapsed().ok();
         let interim = INTERIM.iter().chain([&Place::DAMAGED]).map(|name| self.home.backups().join(name));
         let expired = interim.filter(|path| age(path) > Some(INTERIM_LIFETIME));
         surplus.chain(expired).try_for_each(|path| store::remove_database(&path))

@@ -85,9 +85,13 @@ fn the_upgrade_keeps_a_copy_and_changes_no_hour_person_or_template() {
     // The next punch has the next number, and pairs as the old ones did.
     assert_eq!(site.json(["punch", "002", "--at", "2026-03-03 17:00"])[0]["punch"], 26);
     assert_eq!(site.json(["report", "--from", "2026-03-03", "--to", "2026-03-03"])[0]["minutes"], 480);
+    let made = std::time::SystemTime::now() - Duration::from_hours(46 * 24);
+    fs::File::options().write(true).open(&copy).unwrap().set_modified(made).unwrap();
     erase(&site, "001");
     assert_eq!(files_holding(&site, ["Ada Example"]), NOWHERE);
     assert!(copy.exists());
+    daily_backup(&site, "2027-03-01").unwrap();
+    assert!(!copy.exists(), "the erasure renewed its 45 days");
 }
 
 #[test]
