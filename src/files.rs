@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -38,11 +38,20 @@ pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) 
 }
 
 /// As [`replace_file`], for one of the site's own files.
-pub fn replace_own_file(path: &Path, content: &[u8]) -> Result<()> {
+pub fn replace_own_file(path: &Path, mut content: impl Read) -> Result<()> {
+    own_folder(folder_of(path))?;
     replace_file(path, |file| {
         give_to_owner_of_folder(file, path);
-        Ok(file.write_all(content)?)
+        Ok(io::copy(&mut content, file).map(drop)?)
     })
+}
+
+/// As [`private_folder`], for one of the site's own folders.
+pub fn own_folder(folder: &Path) -> Result<()> {
+    let is_new = !folder.exists();
+    private_folder(folder)?;
+    File::open(folder).iter().filter(|_| is_new).for_each(|new| give_to_owner_of_folder(new, folder));
+    Ok(())
 }
 
 /// An empty private file in the folder of `path`, removed unless it is persisted.
@@ -145,7 +154,8 @@ fn give_to_owner_of_folder(file: &File, path: &Path) {
     #[cfg(unix)]
     if let Ok(folder) = folder_of(path).metadata() {
         use std::os::unix::fs::{MetadataExt, fchown};
-        if file.metadata().is_ok_and(|file| file.uid() == 0 && folder.uid() != 0 && file.len() == 0) {
+        if file.metadata().is_ok_and(|file| file.uid() == 0 && folder.uid() != 0 && (file.is_dir() || file.len() == 0))
+        {
             let _ = fchown(file, Some(folder.uid()), Some(folder.gid()));
         }
     }

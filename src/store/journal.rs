@@ -71,7 +71,7 @@ impl Journal {
         match kept.len() {
             0 => files::remove(path),
             length if length == bytes.len() => Ok(()),
-            _ => files::replace_own_file(path, &kept),
+            _ => files::replace_own_file(path, &kept[..]),
         }
     }
 

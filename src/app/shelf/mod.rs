@@ -56,7 +56,7 @@ pub struct Shelf {
 impl Shelf {
     pub fn lock(home: &Home) -> Result<Shelf> {
         let folder = home.backups();
-        files::private_folder(&folder)?;
+        files::own_folder(&folder)?;
         let lock = files::open_to_append(&folder.join("lock"));
         let lock = lock.with_context(|| format!("cannot write in {}; check its permissions", folder.display()))?;
         lock.lock()?;

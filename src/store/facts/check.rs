@@ -73,7 +73,7 @@ impl CheckKey {
         let secret = Key::random();
         let key = CheckKey::new(secret.expose());
         let bytes = Zeroizing::new([MAGIC, secret.expose(), &key.id.to_le_bytes()].concat());
-        files::replace_own_file(file, &bytes)?;
+        files::replace_own_file(file, &bytes[..])?;
         Ok(key)
     }
 

@@ -76,7 +76,7 @@ pub fn check_key(place: &Place) -> (Option<CheckKey>, bool) {
         return (key, false);
     }
     // Two programs must not each make their own.
-    let _ = files::private_folder(files::folder_of(&place.check_key));
+    let _ = files::own_folder(files::folder_of(&place.check_key));
     let _alone = swap::lock_folder(&place.check_key, true);
     (CheckKey::load(&place.check_key).or_else(|| CheckKey::create(&place.check_key).ok()), true)
 }

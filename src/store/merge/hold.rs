@@ -81,17 +81,22 @@ impl Hold {
         self.format == Some(FORMAT)
     }
 
-    /// Copies the file and its WAL to the shelf, byte for byte.
+    /// Copies the file and its WAL to the shelf.
     pub fn keep_copy(&self, name: &str) -> Result<()> {
         let path = &self.place.database;
         let Some(copy) = self.place.shelf.as_ref().map(|shelf| shelf.join(name)) else { return Ok(()) };
         remove_database(&copy)?;
         if log_of(path).metadata().is_ok_and(|log| log.len() > 0) {
-            files::replace_file(&log_of(&copy), |file| Ok(std::io::copy(&mut File::open(log_of(path))?, file)?))?;
+            files::replace_own_file(&log_of(&copy), File::open(log_of(path))?)?;
         }
         let mut copied = self.copied.borrow_mut();
         let original = copied.insert(File::open(path)?);
-        files::replace_file(&copy, |file| Ok(std::io::copy(original, file).map(drop)?))
+        files::replace_own_file(&copy, original)?;
+        // So that the one file is whole, for someone who goes back to it. A damaged one stays as it was found.
+        if name == Place::BEFORE_UPGRADE && log_of(&copy).exists() {
+            Connection::open(&copy)?.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        }
+        Ok(())
     }
 }
 

@@ -218,3 +218,17 @@ fn a_store_in_format_2_keeps_its_checks_and_folds_as_it_did() {
         site.json(["mend", "--yes"]);
     }
 }
+
+#[test]
+fn the_copy_from_before_the_upgrade_holds_what_was_only_in_the_wal() {
+    let (site, killed) = (released_site(), Site::new());
+    let open = sql(&site);
+    open.execute("UPDATE people SET name = 'Only Logged' WHERE id = '001'", []).unwrap();
+    assert!(Command::new("cp").arg("-a").arg(site.home()).arg(killed.home()).status().unwrap().success());
+    assert!(killed.home().join("data/palmclock.db-wal").metadata().unwrap().len() > 0);
+    killed.run(["people", "list"]).exits(0).says("Only Logged");
+    fs::copy(killed.home().join("data/backups/before-upgrade.db"), killed.path("alone.db")).unwrap();
+    let alone = Connection::open(killed.path("alone.db")).unwrap();
+    let name = alone.query_row("SELECT name FROM people WHERE id = '001'", [], |row| row.get(0));
+    assert_eq!(name, Ok("Only Logged".to_owned()));
+}
