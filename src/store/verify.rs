@@ -35,7 +35,7 @@ pub fn verify(db: &Db) -> Result<Verdict> {
     // Indexes are looked up all over, which would otherwise read most pages many times.
     db.sql.execute_batch("PRAGMA cache_size = -131072")?;
     let checked = facts(db, &damage, &mut unvouched).and_then(|()| structure(&db.sql, &damage));
-    db.sql.execute_batch(&format!("PRAGMA cache_size = -{}; PRAGMA shrink_memory", open::CACHE_KIB))?;
+    db.sql.execute_batch("PRAGMA cache_size = -2000; PRAGMA shrink_memory")?;
     match checked.map_err(|error| Fault::explain(&db.path, error)) {
         Err(error) if Fault::is_damage(&error) => {
             damage.borrow_mut().add(|| format!("it cannot be read whole ({})", error.root_cause()))

@@ -22,9 +22,6 @@ const APPLICATION_ID: i64 = 0x7061_6c6d;
 /// How long to wait for another process's write: far above an import of the largest roster.
 pub const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Holds the pages of a roll call of about 2,000, which a kiosk repeats every few seconds.
-pub const CACHE_KIB: i64 = 8192;
-
 /// The schema, in two parts.
 pub fn schema() -> (&'static str, &'static str) {
     SCHEMA.split_at(SCHEMA.find(LATE_INDEXES).expect("the schema has that index"))
@@ -123,7 +120,6 @@ pub fn format(sql: &Connection, path: &Path) -> Result<i64> {
 pub fn configure(sql: &Connection) -> Result<()> {
     sql.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     sql.set_prepared_statement_cache_capacity(64);
-    sql.pragma_update(None, "cache_size", -CACHE_KIB)?;
     Ok(sql.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216",
